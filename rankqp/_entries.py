@@ -1,0 +1,106 @@
+"""Reads the orders and pairs that users write, whose entries are row numbers or ids."""
+
+from collections.abc import Iterable, Mapping, Set
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from rankqp import _checks
+from rankqp._checks import Indices
+from rankqp._tiers import TieredLists
+
+
+def _as_list(values: Any, name: str, expected: str) -> list[Any]:
+    """An ordered collection as a list of plain Python values."""
+    if hasattr(values, "__array__"):
+        frame_or_column = hasattr(values, "to_numpy") and np.ndim(values) == 2
+        values = np.asarray(values, dtype=object if frame_or_column else None).tolist()
+    if isinstance(values, str | bytes | set | frozenset | Mapping) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} is {values!r}, but must be {expected}")
+    return list(values)
+
+
+class Items:
+    """The rows of a table, known by their numbers or by their ids, and never by both."""
+
+    def __init__(self, items: Any) -> None:
+        self.row_of_id: dict[Any, int] | None = None
+        if isinstance(items, Integral):
+            self.n_rows = _checks.count(items, "items", least=0)
+            return
+        ids = _as_list(items, "items", "the number of rows, or the rows' ids in row order")
+        self.n_rows, self.row_of_id = len(ids), {}
+        for row, name in enumerate(ids):
+            if (first := self.row_of_id.setdefault(name, row)) != row:
+                raise ValueError(f"items has the id {name!r} twice, at rows {first} and {row}")
+
+    def row(self, entry: Any, argument: str, index: int) -> int:
+        if self.row_of_id is not None:
+            try:
+                return self.row_of_id[entry]
+            except (KeyError, TypeError):
+                fault = "which is not among the ids in items"
+        elif isinstance(entry, bool) or not isinstance(entry, int | Real):
+            fault = "which is not a row number (give the ids as items; write a tie as a set)"
+        elif 0 <= float(entry) < self.n_rows and float(entry).is_integer():
+            return int(float(entry))
+        else:
+            fault = f"which is not a row number from 0 to {self.n_rows - 1}"
+        raise ValueError(f"{argument}[{index}] has the entry {entry!r}, {fault}")
+
+    def table_of_rows(self, table: Any) -> Indices | None:
+        """An integer array of valid row numbers as it stands, or None if it needs a closer look."""
+        if self.row_of_id is not None or not isinstance(table, np.ndarray) or table.ndim != 2:
+            return None
+        if table.dtype.kind not in "iu" or not table.size:
+            return None
+        in_range = table.min() >= 0 and table.max() < self.n_rows
+        distinct = np.diff(np.sort(table, axis=1), axis=1).all()
+        return np.asarray(table, dtype=np.int64) if in_range and distinct else None
+
+
+def read_orders(orders: Any, items: Items) -> TieredLists:
+    if (table := items.table_of_rows(orders)) is not None:
+        entries = np.arange(table.size)
+        return TieredLists.from_sorted(table.ravel(), entries // table.shape[1], entries)
+    placed: list[tuple[int, int, int]] = []
+    for index, order in enumerate(_as_list(orders, "orders", "a list of orders")):
+        seen: set[int] = set()
+        expected = "an order; put even a single order inside a list, as in [[2, 0, 1]]"
+        for tier, entry in enumerate(_as_list(order, f"orders[{index}]", expected)):
+            tied = entry if isinstance(entry, Set) else [entry]
+            named = [(items.row(member, "orders", index), member) for member in tied]
+            for row, member in sorted(named, key=lambda pair: pair[0]):
+                if row in seen:
+                    raise ValueError(f"orders[{index}] has the entry {member!r} twice")
+                seen.add(row)
+                placed.append((row, index, tier))
+    return TieredLists.from_sorted(*np.array(placed, dtype=np.int64).reshape(-1, 3).T)
+
+
+def _pair_rows(pairs: Any, items: Items) -> Indices:
+    if (table := items.table_of_rows(pairs)) is not None and table.shape[1] == 2:
+        return table
+    rows = []
+    for index, pair in enumerate(_as_list(pairs, "pairs", "a list of pairs")):
+        members = _as_list(pair, f"pairs[{index}]", "a pair (larger, smaller)")
+        if len(members) != 2:
+            raise ValueError(f"pairs[{index}] is {pair!r}, but must be a pair (larger, smaller)")
+        rows.append([items.row(member, "pairs", index) for member in members])
+        if rows[-1][0] == rows[-1][1]:
+            raise ValueError(f"pairs[{index}] compares the entry {members[0]!r} with itself")
+    return np.array(rows, dtype=np.int64).reshape(-1, 2)
+
+
+def read_pairs(pairs: Any, items: Items, weight: Any) -> TieredLists:
+    rows = _pair_rows(pairs, items)
+    if weight is None or isinstance(weight, Real):
+        weight = np.full(len(rows), 1.0 if weight is None else weight)
+    weight = _checks.reals(weight, "weight")
+    _checks.same_length("weight", len(weight), "pairs", len(rows))
+    if (negative := np.flatnonzero(weight < 0)).size:
+        raise ValueError(f"weight is negative at row {negative[0]}: {weight[negative[0]]}")
+    kept = np.flatnonzero(weight)
+    tier = np.tile([0, 1], len(kept))
+    return TieredLists.from_sorted(rows[kept].ravel(), np.repeat(kept, 2), tier, weight)

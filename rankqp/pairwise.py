@@ -1,0 +1,69 @@
+"""The pair term on its own: its value and derivatives, and the matrix Ψ."""
+
+from typing import Literal, overload
+
+from numpy.typing import ArrayLike
+
+from rankqp import _checks
+from rankqp._checks import Floats
+from rankqp._core.hinge import hinge_loss
+from rankqp._core.logistic import logistic_loss
+from rankqp.ranking import Ranking, aligned_ranking
+
+
+@overload
+def pairwise_loss(
+    scores: ArrayLike,
+    ranking: Ranking | ArrayLike,
+    *,
+    loss: str,
+    margin: float = ...,
+    weighting: str = ...,
+    hessian: Literal[False] = ...,
+) -> tuple[float, Floats]: ...
+@overload
+def pairwise_loss(
+    scores: ArrayLike,
+    ranking: Ranking | ArrayLike,
+    *,
+    loss: str,
+    margin: float = ...,
+    weighting: str = ...,
+    hessian: Literal[True],
+) -> tuple[float, Floats, Floats]: ...
+def pairwise_loss(
+    scores: ArrayLike,
+    ranking: Ranking | ArrayLike,
+    *,
+    loss: str,
+    margin: float = 1.0,
+    weighting: str = "uniform",
+    hessian: bool = False,
+) -> tuple[float, Floats] | tuple[float, Floats, Floats]:
+    """Σ c_ab · ℓ((f_a − f_b) / margin) over all pairs, and its gradient in the scores f.
+
+    `loss` is "hinge", ℓ(t) = max(0, 1 − t), or "logistic", ℓ(t) = log(1 + e^−t). For the logistic
+    loss, `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
+    O(p log p) with the hinge and O(p) with the logistic loss.
+    """
+    _checks.one_of(loss, "loss", ("hinge", "logistic"))
+    margin = _checks.positive(margin, "margin")
+    scores = _checks.reals(scores, "scores")
+    lists = aligned_ranking(ranking, len(scores), "scores")._lists(weighting)
+    if loss == "logistic":
+        return logistic_loss(lists, scores, margin, hessian)
+    if hessian:
+        raise ValueError('hessian=True needs loss="logistic": the hinge has no curvature')
+    return hinge_loss(lists, scores, margin)
+
+
+def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:
+    """Ψ, with the row Phi[a] − Phi[b] for each pair, in the order of `ranking.pairs()`."""
+    Phi = _checks.reals(Phi, "Phi", 2)
+    lists = aligned_ranking(ranking, len(Phi), "Phi")._lists("uniform")
+    _checks.within_memory(
+        8 * lists.n_pairs * Phi.shape[1],
+        f"the pair matrix of {lists.n_pairs:,} pairs × {Phi.shape[1]} columns",
+        "solve and pairwise_loss use all the pairs without forming it.",
+    )
+    return lists.pair_matrix(Phi)

@@ -1,0 +1,194 @@
+"""Ranking: what is known about the order of a table's rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rankqp import _checks
+from rankqp._checks import Floats, Indices
+from rankqp._core.lists import Lists
+from rankqp._entries import Items, read_orders, read_pairs
+from rankqp._tiers import WEIGHTINGS, TieredLists
+
+_LONE_SOURCE = "ranking"
+
+
+class Ranking:
+    """An immutable statement that some rows of a table have a larger target than others.
+
+    It is aligned with the rows of X and sliced like them, so scikit-learn's splitters keep it
+    right. Make one with `from_scores`, `from_ranks`, `from_orders`, `from_pairs` or `combine`.
+    """
+
+    __slots__ = ("_compiled", "_n_rows", "_sources")
+    _n_rows: int
+    _sources: dict[str, TieredLists]
+    _compiled: dict[str, Lists]
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("use Ranking.from_scores, from_ranks, from_orders, from_pairs or combine")
+
+    @classmethod
+    def _of(cls, n_rows: int, sources: dict[str, TieredLists]) -> Ranking:
+        ranking = object.__new__(cls)
+        ranking._n_rows, ranking._sources, ranking._compiled = n_rows, sources, {}
+        return ranking
+
+    @classmethod
+    def _sorted_by(cls, values: Any, name: str, group: Any, largest_first: bool) -> Ranking:
+        values = _checks.numbers(values, name)
+        ranked = values == values
+        rows = np.flatnonzero(ranked)
+        key = values[rows]
+        if largest_first:  # ~ reverses integers of any sign and width without overflow
+            key = -key if key.dtype.kind == "f" else ~key
+        if group is None:
+            list_id, order = np.zeros(len(rows), dtype=np.int64), np.argsort(key, kind="stable")
+        else:
+            list_id = _checks.group_numbers(group, ranked, name)
+            order = np.lexsort((key, list_id))
+        lists = TieredLists.from_sorted(rows[order], list_id[order], key[order])
+        return cls._of(len(values), {_LONE_SOURCE: lists})
+
+    @classmethod
+    def from_scores(
+        cls, scores: ArrayLike, *, group: ArrayLike | None = None, reverse: bool = False
+    ) -> Ranking:
+        """One score per row: a larger score means a larger target, or with `reverse` a smaller.
+
+        Only the order counts. Equal scores tie, NaN leaves a row unranked, and rows are compared
+        only within their `group`.
+        """
+        return cls._sorted_by(scores, "scores", group, largest_first=not reverse)
+
+    @classmethod
+    def from_ranks(cls, ranks: ArrayLike, *, group: ArrayLike | None = None) -> Ranking:
+        """One rank per row, with rank 1 for the largest target. Otherwise as `from_scores`."""
+        return cls._sorted_by(ranks, "ranks", group, largest_first=False)
+
+    @classmethod
+    def from_orders(cls, orders: Any, items: Any) -> Ranking:
+        """A list of orders, each largest first. They may overlap, and a set is a tie.
+
+        `items` is the number of rows if the entries are row numbers, or else the rows' ids.
+        """
+        table = Items(items)
+        return cls._of(table.n_rows, {_LONE_SOURCE: read_orders(orders, table)})
+
+    @classmethod
+    def from_pairs(cls, pairs: Any, items: Any, *, weight: ArrayLike | None = None) -> Ranking:
+        """Pairs (larger, smaller), which may repeat or contradict each other.
+
+        `items` is as in `from_orders`. A pair of weight 0 is left out.
+        """
+        table = Items(items)
+        return cls._of(table.n_rows, {_LONE_SOURCE: read_pairs(pairs, table, weight)})
+
+    @classmethod
+    def combine(cls, /, **sources: Ranking | ArrayLike) -> Ranking:
+        """Named rankings of the same rows. The parts of a nested one are named "outer.inner"."""
+        if not sources:
+            raise ValueError("combine needs at least one source, as in combine(docking=scores)")
+        rankings = {name: as_ranking(source, name) for name, source in sources.items()}
+        first = next(iter(rankings))
+        parts: dict[str, TieredLists] = {}
+        for name, ranking in rankings.items():
+            _checks.same_length(name, len(ranking), first, len(rankings[first]))
+            for inner, lists in ranking._sources.items():
+                full_name = name if len(ranking._sources) == 1 else f"{name}.{inner}"
+                if full_name in parts:
+                    raise ValueError(f"two sources are named {full_name!r}")
+                parts[full_name] = lists
+        return cls._of(len(rankings[first]), parts)
+
+    def __len__(self) -> int:
+        return self._n_rows
+
+    @property
+    def shape(self) -> tuple[int]:
+        """(number of rows,)."""
+        return (self._n_rows,)
+
+    @property
+    def n_pairs(self) -> int:
+        """The exact number of ordered pairs, counted without listing them."""
+        return sum(int(lists.n_below.sum()) for lists in self._sources.values())
+
+    def __getitem__(self, rows: Any) -> Ranking:
+        """The ranking among some rows (a slice, a mask or an index array), renumbered."""
+        if isinstance(rows, tuple) and len(rows) == 2 and rows[1] is Ellipsis:
+            rows = rows[0]
+        if not isinstance(rows, slice):
+            if isinstance(rows, tuple) or np.ndim(rows) != 1:
+                raise TypeError(f"index a Ranking by a slice, a mask or an array, not by {rows!r}")
+            rows = np.asarray(rows, dtype=None if len(rows) else np.int64)
+        picked = np.arange(self._n_rows)[rows]
+        sources = {name: lists.among(picked, len(self)) for name, lists in self._sources.items()}
+        return self._of(len(picked), sources)
+
+    def pairs(self, weighting: str = "uniform") -> tuple[Indices, Indices, Floats]:
+        """(upper rows, lower rows, weights) of every pair: list by list, from the top down."""
+        lists = self._lists(weighting)
+        _checks.within_memory(
+            24 * lists.n_pairs,
+            f"listing {lists.n_pairs:,} pairs",
+            "solve and pairwise_loss use all the pairs without listing them.",
+        )
+        return lists.pairs()
+
+    def _lists(self, weighting: str) -> Lists:
+        """All sources end to end, with their weights, as the compiled kernels read them."""
+        _checks.one_of(weighting, "weighting", WEIGHTINGS)
+        if weighting not in self._compiled:
+            parts = list(self._sources.values())
+            starts = np.cumsum([0] + [len(part.rows) for part in parts])
+            shifted = list(zip(parts, starts, strict=False))
+            self._compiled[weighting] = Lists(
+                _joined([part.rows for part in parts]),
+                _joined([part.below + start if start else part.below for part, start in shifted]),
+                _joined([part.bounds[:-1] + start for part, start in shifted] + [starts[-1:]]),
+                _joined([part.weights(weighting) for part in parts]),
+            )
+        return self._compiled[weighting]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of, (self._n_rows, self._sources)
+
+    def __repr__(self) -> str:
+        sources = "; ".join(
+            ("" if name == _LONE_SOURCE else f"{name}: ") + _describe(lists)
+            for name, lists in self._sources.items()
+        )
+        return f"<Ranking of {_counted(self._n_rows, 'row')}; {sources}>"
+
+
+def as_ranking(ranking: Ranking | ArrayLike, name: str = "ranking") -> Ranking:
+    """A plain array stands for `Ranking.from_scores`."""
+    if isinstance(ranking, Ranking):
+        return ranking
+    return Ranking._sorted_by(ranking, name, None, largest_first=True)
+
+
+def aligned_ranking(ranking: Ranking | ArrayLike | None, n_rows: int, table: str) -> Ranking:
+    """The ranking of a table's rows. None is the ranking with no pairs."""
+    ranking = Ranking.from_orders([], n_rows) if ranking is None else as_ranking(ranking)
+    _checks.same_length("ranking", len(ranking), table, n_rows)
+    return ranking
+
+
+def _joined(arrays: list[Any]) -> Any:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _describe(lists: TieredLists) -> str:
+    n_pairs, ranked = int(lists.n_below.sum()), _counted(len(np.unique(lists.rows)), "row")
+    if lists.pair_weight is not None:
+        return f"{_counted(n_pairs, 'loose pair')} among {ranked}"
+    return f"{_counted(n_pairs, 'pair')} among {ranked} in {_counted(len(lists.sizes), 'list')}"

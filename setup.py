@@ -1,0 +1,48 @@
+"""Compiles each src_c/NAME.pyx into rankqp._core.NAME. RANKQP_SANITIZE=1 makes a checked build."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("RANKQP_SANITIZE") == "1"
+BUILD = Path("build", "checked" if CHECKED else "release")
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"] if CHECKED else []
+# No -march=native or -ffast-math: vector.h picks the instruction set at run time.
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math"]
+
+# Cython resolves a cimport by package path, so the flat sources are mirrored into one.
+staged = BUILD / "cython" / "rankqp" / "_core"
+shutil.copytree("src_c", staged, dirs_exist_ok=True)
+
+
+def extension(name: str) -> Extension:
+    return Extension(
+        f"rankqp._core.{name}",
+        [str(staged / (f"{name}.c" if name == "_cyutility" else f"{name}.pyx"))],
+        include_dirs=["src_c"],
+        extra_compile_args=FLAGS + SANITIZERS,
+        extra_link_args=SANITIZERS,
+    )
+
+
+names = ["_cyutility", *sorted(path.stem for path in Path("src_c").glob("*.pyx"))]
+setup(
+    ext_modules=cythonize(
+        [extension(name) for name in names],
+        include_path=[str(BUILD / "cython")],
+        shared_utility_qualified_name="rankqp._core._cyutility",  # one copy of the memoryview code
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},
+)

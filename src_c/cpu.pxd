@@ -1,0 +1,1 @@
+cdef int vector_level() noexcept nogil

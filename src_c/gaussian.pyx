@@ -1,0 +1,80 @@
+"""Gaussian basis functions φ_c(x) = exp(−‖z − c‖² / width_c²), with z = (x − shift) / scale."""
+
+import numpy as np
+
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from rankqp._core.cpu cimport vector_level
+from rankqp._core.interrupt cimport spend
+
+
+cdef extern from "gaussian.h" nogil:
+    enum: GROUP
+    void gaussians(int level, const double* x, int64_t n_features, int64_t n_groups,
+                   const double* centres, const double* gamma, double* out)
+    void weighted_sum(int level, int64_t n, const double* x, const double* weight, double* total)
+
+
+cdef class Gaussians:
+    """Centres packed for the vector kernel. Read-only once made, so threads can share it."""
+
+    cdef const double[:, :, ::1] centres
+    cdef const double[::1] gamma, shift, inverse_scale
+    cdef Py_ssize_t n_centres, n_features, n_groups
+
+    def __init__(self, centres, widths, shift=0.0, scale=1.0):
+        self.n_centres, self.n_features = centres.shape
+        self.n_groups = (self.n_centres + GROUP - 1) // GROUP
+        padded = np.zeros((self.n_groups * GROUP, self.n_features))
+        gamma = np.zeros(len(padded))
+        padded[:self.n_centres], gamma[:self.n_centres] = centres, 1 / np.square(widths)
+        self.centres = padded.reshape(self.n_groups, GROUP, -1).transpose(0, 2, 1).copy()
+        self.gamma = gamma
+        self.shift = np.full(self.n_features, shift, float)
+        self.inverse_scale = 1 / np.full(self.n_features, scale, float)
+
+    def design(self, const double[:, :] X):
+        """Φ: a column of ones, then one for each centre."""
+        result = np.empty((X.shape[0], self.n_centres + 1))
+        cdef double[:, ::1] Phi = result
+        cdef double[::1] scratch = self.scratch_for(X)
+        cdef Py_ssize_t row
+        cdef double work = 0
+        with nogil:
+            for row in range(X.shape[0]):
+                self.evaluate(X, row, &scratch[0], &work)
+                Phi[row, 0] = 1
+                memcpy(&Phi[row, 1], &scratch[0], self.n_centres * sizeof(double))
+        return result
+
+    def predict(self, const double[:, :] X, const double[::1] coef):
+        """Φ @ coef, one row at a time, without holding Φ."""
+        if coef.shape[0] != self.n_centres + 1:
+            raise ValueError(f"{coef.shape[0]} coefficients do not fit {self.n_centres} centres")
+        result = np.empty(X.shape[0])
+        cdef double[::1] out = result, scratch = self.scratch_for(X)
+        cdef Py_ssize_t row
+        cdef double work = 0
+        with nogil:
+            for row in range(X.shape[0]):
+                self.evaluate(X, row, &scratch[0], &work)
+                weighted_sum(vector_level(), self.n_centres, &scratch[0], &coef[1], &out[row])
+                out[row] += coef[0]
+        return result
+
+    cdef scratch_for(self, const double[:, :] X):
+        if X.shape[1] != self.n_features:
+            raise ValueError(f"X has {X.shape[1]} features, but the centres have {self.n_features}")
+        return np.empty(self.n_groups * GROUP + self.n_features)
+
+    cdef int evaluate(self, const double[:, :] X, Py_ssize_t row, double* scratch,
+                      double* work) except -1 nogil:
+        """Leave one row's Gaussians at the start of `scratch`."""
+        cdef double* z = scratch + self.n_groups * GROUP
+        cdef Py_ssize_t j
+        for j in range(self.n_features):
+            z[j] = (X[row, j] - self.shift[j]) * self.inverse_scale[j]
+        gaussians(vector_level(), z, self.n_features, self.n_groups, &self.centres[0, 0, 0],
+                  &self.gamma[0], scratch)
+        return spend(work, self.n_groups * (self.n_features + 10.0))

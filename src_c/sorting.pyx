@@ -1,0 +1,74 @@
+"""A radix argsort that runs without the GIL, at any length, in time linear in it."""
+
+from libc.string cimport memcpy, memset
+
+cdef enum:
+    FEW = 24  # insertion sort wins up to here
+    MAX_BITS = 11  # so that the buckets' write positions stay in cache
+
+
+cdef class Sorter:
+    def __init__(self, Py_ssize_t capacity, Pool pool):
+        self.items, self.spare = pool.indices(2 * capacity), pool.indices(2 * capacity)
+
+    cdef void argsort(self, const double* values, Py_ssize_t n, int64_t* order) noexcept nogil:
+        """Ascending and stable."""
+        cdef Keyed* items = <Keyed*>&self.items[0]
+        cdef Py_ssize_t i
+        for i in range(n):
+            items[i] = Keyed(ordered_bits(values[i]), i)
+        distribute(items, <Keyed*>&self.spare[0], n)
+        insertion_sort(items, n)
+        for i in range(n):
+            order[i] = items[i].index
+
+
+cdef inline uint64_t ordered_bits(double value) noexcept nogil:
+    """An integer that sorts as the value does."""
+    cdef uint64_t bits, sign = <uint64_t>1 << 63
+    value += 0.0  # −0 becomes +0
+    memcpy(&bits, &value, 8)
+    return bits ^ (-(bits >> 63) | sign)
+
+
+cdef void distribute(Keyed* items, Keyed* spare, Py_ssize_t n) noexcept nogil:
+    """Sort, but for runs of at most FEW items, by the leading bits in which the keys differ."""
+    if n <= FEW:
+        return
+    cdef Py_ssize_t[(1 << MAX_BITS) + 1] ends
+    cdef Py_ssize_t i, bucket, start = 0
+    cdef uint64_t low = items[0].key, high = low
+    cdef int shift = 0
+    for i in range(n):
+        low, high = min(low, items[i].key), max(high, items[i].key)
+    if low == high:
+        return
+    while (high - low) >> shift >= <uint64_t>min(2 * n, 1 << MAX_BITS):
+        shift += 1
+    cdef Py_ssize_t n_buckets = ((high - low) >> shift) + 1
+
+    memset(ends, 0, (n_buckets + 1) * sizeof(Py_ssize_t))
+    for i in range(n):
+        ends[((items[i].key - low) >> shift) + 1] += 1
+    for bucket in range(n_buckets):
+        ends[bucket + 1] += ends[bucket]
+    for i in range(n):
+        bucket = (items[i].key - low) >> shift
+        spare[ends[bucket]] = items[i]
+        ends[bucket] += 1
+    memcpy(items, spare, n * sizeof(Keyed))
+    for bucket in range(n_buckets):
+        if ends[bucket] - start > FEW:
+            distribute(items + start, spare, ends[bucket] - start)
+        start = ends[bucket]
+
+
+cdef void insertion_sort(Keyed* items, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, j
+    cdef Keyed moving
+    for i in range(1, n):
+        moving, j = items[i], i
+        while j > 0 and items[j - 1].key > moving.key:
+            items[j] = items[j - 1]
+            j -= 1
+        items[j] = moving
