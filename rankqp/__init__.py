@@ -1,7 +1,40 @@
 """Exact, fast regression from a few measurements plus a ranking."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rankqp.models import load
 from rankqp.pairwise import pair_matrix, pairwise_loss
 from rankqp.ranking import Ranking
 from rankqp.solvers import Solution, solve
 
+if TYPE_CHECKING:
+    from rankqp.estimators import (
+        LabelledKFold,
+        RBFRankRegressor,
+    )
+
 __version__ = "0.1.0"
+__all__ = [
+    "LabelledKFold",
+    "RBFRankRegressor",
+    "Ranking",
+    "Solution",
+    "load",
+    "pair_matrix",
+    "pairwise_loss",
+    "solve",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators import scikit-learn, and plot imports matplotlib: both wait for first use."""
+    if name == "plot":
+        return import_module("rankqp.plot")
+    if name in __all__:
+        return getattr(import_module("rankqp.estimators"), name)
+    raise AttributeError(f"module 'rankqp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Collection
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -44,8 +45,13 @@ def numbers(values: Any, name: str, ndim: int = 1) -> NDArray[Any]:
         return values
     if isinstance(values, np.ma.MaskedArray):
         values = values.astype(float).filled(np.nan)
+    if hasattr(values, "toarray"):
+        within_memory(
+            8 * math.prod(values.shape), f"making {name} dense", "Pass fewer rows at once."
+        )
+        values = values.toarray()
     try:
-        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+        array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} is not a regular array: {error}") from None
     if ndim == 1 and array.shape[1:] == (1,):
@@ -56,7 +62,8 @@ def numbers(values: Any, name: str, ndim: int = 1) -> NDArray[Any]:
     if array.dtype.kind in "OUS":
         return _convert_objects(array.astype(object), name)
     if array.dtype.kind not in "fiub":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+        note = ". Complex data not supported" if array.dtype.kind == "c" else ""
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}{note}")
     return array
 
 
@@ -102,6 +109,22 @@ def group_numbers(group: Any, used: NDArray[np.bool_], beside: str) -> Indices:
         raise ValueError(f"group mixes names of different types: {error}") from None
 
 
+def column_names(table: Any) -> list[str]:
+    """A frame's column labels as text. An array has none."""
+    return [str(name) for name in getattr(table, "columns", ())]
+
+
+def same_row_order(**arguments: Any) -> None:
+    """Refuse pandas objects that hold the same rows in different orders: either could be meant."""
+    indexed = [(name, value.index) for name, value in arguments.items() if hasattr(value, "iloc")]
+    for (first, index), (name, other) in pairwise(indexed):
+        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
+            raise ValueError(
+                f"{name} and {first} have the same index in different orders. Rows are matched by "
+                f"position: pass {name}.loc[{first}.index], or {name}.to_numpy() if that is right"
+            )
+
+
 def same_length(name: str, length: int, other: str, other_length: int) -> None:
     if length != other_length:
         raise ValueError(f"{name} has {length} rows, but {other} has {other_length}")
@@ -115,6 +138,23 @@ def positive(value: Any, name: str, *, or_zero: bool = False) -> float:
             f"{name} must be {allowed} number ({1 / LARGEST:g} to {LARGEST:g}), not {value!r}"
         )
     return float(value)
+
+
+def positives(values: Any, name: str, *, or_zero: bool = False) -> Floats:
+    """One positive number, or a sequence of them."""
+    listed = np.ravel(values).tolist()
+    if not listed:
+        raise ValueError(f"{name} is empty")
+    return np.array([positive(value, name, or_zero=or_zero) for value in listed])
+
+
+def generator(random_state: Any) -> "np.random.Generator":
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"random_state cannot be {random_state!r}: {error}") from None
 
 
 def count(value: Any, name: str, least: int = 1) -> int:

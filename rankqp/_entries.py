@@ -16,7 +16,9 @@ def _as_list(values: Any, name: str, expected: str) -> list[Any]:
     if hasattr(values, "__array__"):
         frame_or_column = hasattr(values, "to_numpy") and np.ndim(values) == 2
         values = np.asarray(values, dtype=object if frame_or_column else None).tolist()
-    if isinstance(values, str | bytes | set | frozenset | Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | set | frozenset | Mapping) or not isinstance(
+        values, Iterable
+    ):
         raise ValueError(f"{name} is {values!r}, but must be {expected}")
     return list(values)
 

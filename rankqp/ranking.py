@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rankqp import _checks
 from rankqp._checks import Floats, Indices
@@ -39,6 +39,7 @@ class Ranking:
 
     @classmethod
     def _sorted_by(cls, values: Any, name: str, group: Any, largest_first: bool) -> Ranking:
+        _checks.same_row_order(**{name: values, "group": group})
         values = _checks.numbers(values, name)
         ranked = values == values
         rows = np.flatnonzero(ranked)
@@ -92,6 +93,7 @@ class Ranking:
         """Named rankings of the same rows. The parts of a nested one are named "outer.inner"."""
         if not sources:
             raise ValueError("combine needs at least one source, as in combine(docking=scores)")
+        _checks.same_row_order(**sources)
         rankings = {name: as_ranking(source, name) for name, source in sources.items()}
         first = next(iter(rankings))
         parts: dict[str, TieredLists] = {}
@@ -138,6 +140,13 @@ class Ranking:
             "solve and pairwise_loss use all the pairs without listing them.",
         )
         return lists.pairs()
+
+    def _is_ranked(self) -> NDArray[np.bool_]:
+        """Per row: whether it is in any pair."""
+        ranked = np.zeros(self._n_rows, dtype=bool)
+        for lists in self._sources.values():
+            ranked[lists.rows] = True
+        return ranked
 
     def _lists(self, weighting: str) -> Lists:
         """All sources end to end, with their weights, as the compiled kernels read them."""

@@ -1,4 +1,4 @@
-"""Gaussian basis functions φ_c(x) = exp(−‖z − c‖² / width_c²), with z = (x − shift) / scale."""
+"""Gaussian basis functions φ_c(x) = exp(−‖z − c‖² / width_c²), with z = (x − shift) · factor."""
 
 import numpy as np
 
@@ -20,10 +20,10 @@ cdef class Gaussians:
     """Centres packed for the vector kernel. Read-only once made, so threads can share it."""
 
     cdef const double[:, :, ::1] centres
-    cdef const double[::1] gamma, shift, inverse_scale
+    cdef const double[::1] gamma, shift, factor
     cdef Py_ssize_t n_centres, n_features, n_groups
 
-    def __init__(self, centres, widths, shift=0.0, scale=1.0):
+    def __init__(self, centres, widths, shift=0.0, factor=1.0):
         self.n_centres, self.n_features = centres.shape
         self.n_groups = (self.n_centres + GROUP - 1) // GROUP
         padded = np.zeros((self.n_groups * GROUP, self.n_features))
@@ -32,7 +32,7 @@ cdef class Gaussians:
         self.centres = padded.reshape(self.n_groups, GROUP, -1).transpose(0, 2, 1).copy()
         self.gamma = gamma
         self.shift = np.full(self.n_features, shift, float)
-        self.inverse_scale = 1 / np.full(self.n_features, scale, float)
+        self.factor = np.full(self.n_features, factor, float)
 
     def design(self, const double[:, :] X):
         """Φ: a column of ones, then one for each centre."""
@@ -48,9 +48,9 @@ cdef class Gaussians:
                 memcpy(&Phi[row, 1], &scratch[0], self.n_centres * sizeof(double))
         return result
 
-    def predict(self, const double[:, :] X, const double[::1] coef):
-        """Φ @ coef, one row at a time, without holding Φ."""
-        if coef.shape[0] != self.n_centres + 1:
+    def predict(self, const double[:, :] X, const double[::1] coef, double intercept=0):
+        """intercept + Σ coef_c · φ_c, one row at a time, without holding Φ."""
+        if coef.shape[0] != self.n_centres:
             raise ValueError(f"{coef.shape[0]} coefficients do not fit {self.n_centres} centres")
         result = np.empty(X.shape[0])
         cdef double[::1] out = result, scratch = self.scratch_for(X)
@@ -59,8 +59,8 @@ cdef class Gaussians:
         with nogil:
             for row in range(X.shape[0]):
                 self.evaluate(X, row, &scratch[0], &work)
-                weighted_sum(vector_level(), self.n_centres, &scratch[0], &coef[1], &out[row])
-                out[row] += coef[0]
+                weighted_sum(vector_level(), self.n_centres, &scratch[0], &coef[0], &out[row])
+                out[row] += intercept
         return result
 
     cdef scratch_for(self, const double[:, :] X):
@@ -74,7 +74,7 @@ cdef class Gaussians:
         cdef double* z = scratch + self.n_groups * GROUP
         cdef Py_ssize_t j
         for j in range(self.n_features):
-            z[j] = (X[row, j] - self.shift[j]) * self.inverse_scale[j]
+            z[j] = (X[row, j] - self.shift[j]) * self.factor[j]
         gaussians(vector_level(), z, self.n_features, self.n_groups, &self.centres[0, 0, 0],
                   &self.gamma[0], scratch)
         return spend(work, self.n_groups * (self.n_features + 10.0))

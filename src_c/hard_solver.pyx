@@ -34,7 +34,7 @@ cdef class AllPairsHard(Solver):
         self.rival = self.pool.indices(self.lists.n_entries)
 
     def multipliers(self):
-        if self.working.n_pairs < self.lists.n_pairs:
+        if self.working.n_pairs == 0:
             return np.zeros(self.lists.n_pairs)
         return np.asarray(self.working.theta)[:self.lists.n_pairs]
 

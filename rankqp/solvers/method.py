@@ -32,7 +32,9 @@ class Method(NamedTuple):
     def checked(cls, loss: Any, solver: Any, tol: Any, max_iter: Any) -> "Method":
         _checks.one_of(loss, "loss", SOLVERS)
         _checks.one_of(solver, f"solver for the {loss} loss", SOLVERS[loss])
-        steps = DEFAULT_MAX_ITER[solver] if max_iter is None else _checks.count(max_iter, "max_iter")
+        steps = (
+            DEFAULT_MAX_ITER[solver] if max_iter is None else _checks.count(max_iter, "max_iter")
+        )
         return cls(loss, solver, _checks.positive(tol, "tol"), min(steps, 2**62))
 
     def build(self, Phi: Floats, y: Floats | Solver, lists: Lists, margin: float) -> Solver:

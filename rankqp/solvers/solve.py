@@ -53,6 +53,7 @@ def solve(
     alphas = np.array([_checks.positive(alpha, "alpha")])
     rank_weights = np.array([_checks.positive(rank_weight, "rank_weight", or_zero=True)])
     margin = _checks.positive(margin, "margin")
+    _checks.same_row_order(Phi=Phi, y=y, ranking=ranking)
     Phi = _checks.reals(Phi, "Phi", 2)
     y = _checks.labels(y, len(Phi), "Phi")
     lists = aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting)
@@ -64,7 +65,9 @@ def solve(
     else:
         start = _checks.reals(coef_init, "coef_init")
         if len(start) != Phi.shape[1]:
-            raise ValueError(f"coef_init has {len(start)} values, but Phi has {Phi.shape[1]} columns")
+            raise ValueError(
+                f"coef_init has {len(start)} values, but Phi has {Phi.shape[1]} columns"
+            )
     result = engine.solve(alphas, rank_weights, start)[0, 0]
     coef, (objective, gap, steps) = result[:-3], result[-3:].tolist()
 

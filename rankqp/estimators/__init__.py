@@ -1,0 +1,9 @@
+"""scikit-learn estimators: they check input, call down, and hold a model."""
+
+from rankqp.estimators.rbf import RBFRankRegressor
+from rankqp.estimators.splitting import LabelledKFold
+
+__all__ = [
+    "LabelledKFold",
+    "RBFRankRegressor",
+]

@@ -1,0 +1,113 @@
+"""What the two RBF estimators share: the scaled problem, its bases, and the final fit."""
+
+from typing import Any
+
+import numpy as np
+
+from rankqp import _checks, basis, scaling
+from rankqp._checks import Floats
+from rankqp._core.gaussian import Gaussians
+from rankqp.estimators.base import RankingRegressor, Table
+from rankqp.models.rbf import RBFModel
+from rankqp.ranking import aligned_ranking
+from rankqp.solvers import solve
+from rankqp.solvers.method import MAX_COLUMNS
+
+
+class ScaledProblem:
+    """The rows that bear on the fit, standardised if asked.
+
+    A row with neither a label nor a pair is dropped, so that it changes nothing.
+    """
+
+    def __init__(self, X: Any, y: Any, ranking: Any, scale: bool) -> None:
+        X, y, self.feature_names = Table.checked(X, y, ranking=ranking)
+        self.ranking = aligned_ranking(ranking, len(X), "X")
+        self.used = ~np.isnan(y) | self.ranking._is_ranked()
+        if not self.used.all():
+            X, y, self.ranking = X[self.used], y[self.used], self.ranking[self.used]
+        as_given = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        self.shift, self.factor = scaling.feature_scaling(X) if scale else as_given
+        self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
+        self.Z, self.y = (X - self.shift) * self.factor, (y - self.y_mean) / self.y_scale
+
+    def design(self, centers: Floats, widths: Floats) -> Floats:
+        return Gaussians(centers, widths).design(self.Z)
+
+
+class RBFNetwork(RankingRegressor[RBFModel]):
+    """A subclass's `__init__` sets these options."""
+
+    loss: str
+    weighting: str
+    centers: Any
+    width: Any
+    solver: str
+    tol: float
+    max_iter: int | None
+    random_state: Any
+
+    def _basis(self, problem: ScaledProblem, n_centers: Any) -> tuple[Floats, Floats]:
+        """Centres and widths, in the space of the scaled rows."""
+        centers = self._centers(problem, n_centers)
+        width = basis.heuristic_width(centers) if self.width is None else self.width
+        widths = _checks.positives(width, "width")
+        if len(widths) not in (1, len(centers)):
+            raise ValueError(
+                f"width has {len(widths)} values, but there are {len(centers)} centres"
+            )
+        return centers, np.resize(widths, len(centers))
+
+    def _centers(self, problem: ScaledProblem, n_centers: Any) -> Floats:
+        if not isinstance(self.centers, str):
+            given = _checks.reals(self.centers, "centers", 2)
+            if not len(given) or given.shape[1] != len(problem.shift):
+                raise ValueError(
+                    f"centers has shape {given.shape}, but must have a row for each centre and "
+                    f"X's {len(problem.shift)} columns"
+                )
+            _check_size(len(given))
+            return (given - problem.shift) * problem.factor
+        _checks.one_of(self.centers, "centers, unless an array,", ("k-center", "k-means"))
+        n_centers = min(_checks.count(n_centers, "n_centers"), len(problem.Z))
+        _check_size(n_centers)
+        if self.centers == "k-center":
+            return basis.k_center(problem.Z, n_centers)
+        return basis.k_means(problem.Z, n_centers, _checks.generator(self.random_state))
+
+    def _fit_weights(
+        self, problem: ScaledProblem, centers: Floats, widths: Floats, **weights: Any
+    ) -> None:
+        """Solve with this basis, and these values of alpha, rank_weight and margin."""
+        self.solution_ = solve(
+            problem.design(centers, widths),
+            problem.y,
+            problem.ranking,
+            loss=self.loss,
+            weighting=self.weighting,
+            solver=self.solver,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            **weights,
+        )
+        coef = problem.y_scale * self.solution_.coef
+        self.centers_ = problem.shift + centers / np.where(
+            problem.factor > 0, problem.factor, np.inf
+        )
+        self.widths_, self.n_iter_ = widths, max(1, self.solution_.n_iter)
+        self._keep(
+            RBFModel(
+                feature_names=np.array(problem.feature_names),
+                shift=problem.shift,
+                factor=problem.factor,
+                centers=centers,
+                widths=widths,
+                coef=coef[1:],
+                intercept=coef[0] + problem.y_mean,
+            )
+        )
+
+
+def _check_size(n_centers: int) -> None:
+    if n_centers >= MAX_COLUMNS:
+        raise ValueError(f"{n_centers:,} centres are over the limit of {MAX_COLUMNS - 1:,}")

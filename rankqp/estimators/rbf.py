@@ -1,0 +1,78 @@
+"""Qu, Dai and Hu's RBF network, with its settings given."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from rankqp.estimators.network import RBFNetwork, ScaledProblem
+from rankqp.ranking import Ranking
+
+
+class RBFRankRegressor(RBFNetwork):
+    """A bias plus Gaussians exp(−‖x − c‖² / width²), fitted to labels and a ranking by `solve`.
+
+    It trusts the ranking as much as it is told to. `RankPriorRegressor` works that out for itself.
+
+    Args:
+        loss, alpha, rank_weight, weighting, solver, tol, max_iter: As in `solve`.
+        margin: As in `solve`, in standard deviations of the labels.
+        n_centers: How many centres to place, if there are that many distinct rows.
+        centers: "k-center" or "k-means", over the labelled and ranked rows; or an array of centres
+            in the units of X, which overrides `n_centers`.
+        width: One width, or one per centre, in standard deviations of the features. None is twice
+            the mean distance from a centre to its nearest neighbour.
+        scale: Whether to standardise X and y. If not, `margin` and `width` are in their units.
+        random_state: Seeds k-means.
+
+    Attributes:
+        centers_: The centres, in the units of X.
+        widths_: Their widths, in the units of `width`.
+        solution_: The `Solution` of the scaled problem, with the bias first in its `coef`.
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str = "hinge",
+        alpha: float = 0.1,
+        rank_weight: float = 1.0,
+        margin: float = 1.0,
+        weighting: str = "uniform",
+        n_centers: int = 50,
+        centers: str | ArrayLike = "k-center",
+        width: float | ArrayLike | None = None,
+        scale: bool = True,
+        solver: str = "auto",
+        tol: float = 1e-8,
+        max_iter: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.loss = loss
+        self.alpha = alpha
+        self.rank_weight = rank_weight
+        self.margin = margin
+        self.weighting = weighting
+        self.n_centers = n_centers
+        self.centers = centers
+        self.width = width
+        self.scale = scale
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, ranking: Ranking | ArrayLike | None = None
+    ) -> RBFRankRegressor:
+        """Fit to the rows of X, with y NaN where unmeasured, and a ranking of the same rows."""
+        problem = ScaledProblem(X, y, ranking, self.scale)
+        self._fit_weights(
+            problem,
+            *self._basis(problem, self.n_centers),
+            alpha=self.alpha,
+            rank_weight=self.rank_weight,
+            margin=self.margin,
+        )
+        return self

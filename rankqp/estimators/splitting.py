@@ -1,0 +1,37 @@
+"""Cross-validation when most rows have no label."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+
+from rankqp import _checks
+from rankqp._checks import Indices
+
+
+class LabelledKFold(BaseCrossValidator):
+    """Tests on a share of the labelled rows, and trains on all the other rows.
+
+    The labelled rows are dealt to the folds in turn, so a table sorted by its target still gives
+    each fold the whole range. There is no randomness. A test row also leaves the ranking, so the
+    score is that of predicting a new row.
+    """
+
+    def __init__(self, n_splits: int = 5) -> None:
+        self.n_splits = _checks.count(n_splits, "n_splits", least=2)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of folds."""
+        return self.n_splits
+
+    def _iter_test_indices(self, X: Any, y: Any, groups: Any = None) -> Iterator[Indices]:
+        if y is None:
+            raise ValueError("LabelledKFold needs y, to see which rows are labelled")
+        labelled = np.flatnonzero(~np.isnan(_checks.reals(y, "y", allow_nan=True)))
+        if len(labelled) < self.n_splits:
+            raise ValueError(
+                f"{self.n_splits} folds need at least {self.n_splits} labelled rows, but y has "
+                f"{len(labelled)} samples with a label"
+            )
+        return (labelled[fold :: self.n_splits] for fold in range(self.n_splits))

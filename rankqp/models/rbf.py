@@ -1,0 +1,30 @@
+"""A Gaussian radial basis function network."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from numpy.typing import ArrayLike
+
+from rankqp._checks import Floats
+from rankqp._core.gaussian import Gaussians
+from rankqp.models.base import Model, array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class RBFModel(Model):
+    """f = intercept + Σ_c coef_c · exp(−‖z − center_c‖² / width_c²), in the units of y."""
+
+    kind = "rbf"
+
+    centers: Floats = array("centers", "features")
+    widths: Floats = array("centers")
+    coef: Floats = array("centers")
+    intercept: Floats = array()
+
+    @cached_property
+    def _gaussians(self) -> Gaussians:
+        return Gaussians(self.centers, self.widths, self.shift, self.factor)
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """One prediction for each row of X, without holding a rows × centres matrix."""
+        return self._gaussians.predict(self._rows(X), self.coef, self.intercept)
