@@ -11,6 +11,7 @@ from rankqp.solvers import Solution, solve
 if TYPE_CHECKING:
     from rankqp.estimators import (
         LabelledKFold,
+        RankPriorRegressor,
         RBFRankRegressor,
     )
 
@@ -18,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "LabelledKFold",
     "RBFRankRegressor",
+    "RankPriorRegressor",
     "Ranking",
     "Solution",
     "load",

@@ -1,9 +1,11 @@
 """scikit-learn estimators: they check input, call down, and hold a model."""
 
+from rankqp.estimators.rank_prior import RankPriorRegressor
 from rankqp.estimators.rbf import RBFRankRegressor
 from rankqp.estimators.splitting import LabelledKFold
 
 __all__ = [
     "LabelledKFold",
     "RBFRankRegressor",
+    "RankPriorRegressor",
 ]

@@ -4,9 +4,10 @@ import os
 
 from rankqp.models import archive
 from rankqp.models.base import Model
+from rankqp.models.mixture import MixtureModel
 from rankqp.models.rbf import RBFModel
 
-KINDS: dict[str, type[Model]] = {model.kind: model for model in (RBFModel,)}
+KINDS: dict[str, type[Model]] = {model.kind: model for model in (MixtureModel, RBFModel)}
 
 
 def load(path: str | os.PathLike[str]) -> Model:

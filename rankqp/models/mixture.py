@@ -1,0 +1,116 @@
+"""A mixture of Gaussian-process posteriors, with a monotone link to the units of y."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rankqp._checks import Floats
+from rankqp._core.gaussian import Gaussians
+from rankqp.models.base import Model, array
+
+BLOCK = 1024  # rows whose Gaussians are held at once
+
+
+class _Component(NamedTuple):
+    weight: float
+    gaussians: Gaussians
+    coef: Floats
+    covariance: Floats
+    noise: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class MixtureModel(Model):
+    """Component k has the terms ψ = (1, exp(−‖(z − c) · stretch_k‖²) for each centre c it uses).
+
+    It gives a latent value with mean ψ · coef_k and variance noise_k + max(0, ψᵀ covariance_k ψ).
+    The mixture's mean and variance locate and scale a Student t. Two piecewise-linear tables take
+    that to the units of y: one for quantiles, and one for the mean, which a curved link shifts.
+    """
+
+    kind = "mixture"
+
+    centers: Floats = array("centers", "features")
+    weights: Floats = array("components")
+    stretch: Floats = array("components", "features")
+    uses: Floats = array("components", "centers")  # 1 or 0
+    coef: Floats = array("terms")  # the components' vectors, end to end
+    covariance: Floats = array("pairs of terms")  # their matrices, flattened, end to end
+    noise: Floats = array("components")
+    degrees_of_freedom: Floats = array()
+    knots: Floats = array("knots")  # latent values, increasing
+    quantile_at: Floats = array("knots")
+    mean_at: Floats = array("knots")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sizes = np.count_nonzero(self.uses, axis=1) + 1
+        if not (len(sizes) and len(self.knots) and sizes.min() > 1):
+            raise ValueError("a mixture needs a component, a centre for each, and a link")
+        if (len(self.coef), len(self.covariance)) != (sizes.sum(), sizes @ sizes):
+            raise ValueError("coef and covariance do not fit the centres in use")
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The expected target for each row of X, without holding a rows × centres matrix."""
+        return self._expected(self._latent_mean(self._rows(X)))
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """(low, high): a central interval for a new measurement of each row of X."""
+        reach = self._reach(coverage)
+        return self._interval(*self._latent_moments(self._rows(X)), reach)
+
+    @cached_property
+    def _components(self) -> list[_Component]:
+        return list(self._unpacked())
+
+    def _unpacked(self) -> Iterator[_Component]:
+        coef, covariance = self.coef, self.covariance
+        for k, stretch in enumerate(self.stretch):
+            centers = self.centers[self.uses[k] != 0] * stretch
+            n = len(centers) + 1
+            gaussians = Gaussians(centers, 1.0, self.shift, self.factor * stretch)
+            matrix = covariance[: n * n].reshape(n, n)
+            yield _Component(self.weights[k], gaussians, coef[:n], matrix, self.noise[k])
+            coef, covariance = coef[n:], covariance[n * n :]
+
+    def _latent_mean(self, X: Floats) -> Floats:
+        mean = np.zeros(len(X))
+        for part in self._components:
+            mean += part.weight * part.gaussians.predict(X, part.coef[1:], part.coef[0])
+        return mean
+
+    def _latent_moments(self, X: Floats) -> tuple[Floats, Floats]:
+        """The mixture's mean, and its variance: that within the components plus that between."""
+        mean, variance = np.empty(len(X)), np.empty(len(X))
+        for start in range(0, len(X), BLOCK):
+            rows = slice(start, start + BLOCK)
+            means, within = np.empty((2, len(self.weights), len(X[rows])))
+            for k, part in enumerate(self._components):
+                terms = part.gaussians.design(X[rows])
+                means[k] = terms @ part.coef
+                form = np.einsum("ij,ij->i", terms @ part.covariance, terms)
+                within[k] = part.noise + np.maximum(form, 0)
+            mean[rows] = self.weights @ means
+            variance[rows] = self.weights @ (within + (means - mean[rows]) ** 2)
+        return mean, variance
+
+    def _reach(self, coverage: float) -> float:
+        """Half the interval's width, in standard deviations."""
+        from scipy.special import stdtrit  # slow to import, and only intervals need it
+
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
+            raise ValueError(f"coverage must be between 0 and 1, as in 0.9, not {coverage!r}")
+        return -float(stdtrit(self.degrees_of_freedom, (1 - float(coverage)) / 2))
+
+    def _expected(self, mean: Floats) -> Floats:
+        return np.interp(mean, self.knots, self.mean_at)
+
+    def _interval(self, mean: Floats, variance: Floats, reach: float) -> tuple[Floats, Floats]:
+        half = reach * np.sqrt(variance)
+        low, high = np.interp([mean - half, mean + half], self.knots, self.quantile_at)
+        return low, high
