@@ -2,7 +2,7 @@
 
 Constant scores always satisfy the constraints, and a noisy list drives the optimum there. Its
 rows are then dependent to within rounding, which looks like infeasibility. So the constraints are
-met to a *tolerance*: the rounding floor at first, and more only if that fails. The gap still
+relaxed by a *tolerance*: the rounding floor at first, and more only if that fails. The gap still
 compares with the optimum of the exact problem, which a slightly infeasible point can undercut.
 """
 
@@ -18,7 +18,8 @@ from rankqp._core.working_set cimport WorkingSet
 cdef enum:
     ROUNDS_PER_TOLERANCE = 200
 
-cdef double LOOSEST = 1e-8  # tolerance, relative to the size of the labels' fit
+cdef double LOOSEST = 1e-8  # violation that is ever accepted, relative to the labels' fit
+cdef double LEEWAY = 256  # accepted violation over tolerance; near 1, constraints trade places
 
 
 cdef class AllPairsHard(Solver):
@@ -43,7 +44,9 @@ cdef class AllPairsHard(Solver):
         if not self.rescore():
             return 0
         cdef double tolerance = 4 * self.rounding_floor(), loosest = LOOSEST * self.label_size()
-        while not self.attempt(tolerance) and self.n_iter < self.max_iter and 0 < tolerance < loosest:
+        while not self.attempt(tolerance, min(LEEWAY * tolerance, loosest)):
+            if not (self.n_iter < self.max_iter and 0 < tolerance < loosest):
+                break
             tolerance = min(16 * tolerance, loosest)
             self.ridge.minimiser(self.coef)
             self.rescore()
@@ -62,13 +65,13 @@ cdef class AllPairsHard(Solver):
             largest = max(largest, fabs(self.per_row[row]))
         return largest
 
-    cdef bint attempt(self, double tolerance) except -1 nogil:
-        """Solve from the ridge solution, with leads of at least −tolerance. True if certified."""
+    cdef bint attempt(self, double tolerance, double accepted) except -1 nogil:
+        """Solve from the ridge solution, until no lead is below −accepted. True if certified."""
         cdef int refinements = 0
         cdef double highest = 0
         self.begin()
         for _ in range(ROUNDS_PER_TOLERANCE):
-            if self.find_violations() <= tolerance:
+            if self.find_violations() <= max(tolerance, accepted):
                 self.offer_multipliers()
                 self.offer_point(0)
                 if self.objective - self.bound <= self.tol * self.objective:

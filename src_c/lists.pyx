@@ -1,6 +1,8 @@
-"""A ranking as the kernels read it, and the two ways of spelling out its pairs."""
+"""A ranking as the kernels read it, and the ways of spelling out its pairs."""
 
 import numpy as np
+
+from rankqp._core.dense cimport add_scaled
 
 
 cdef class Lists:
@@ -50,6 +52,23 @@ cdef class Lists:
                         weight[pair] = self.weight[a]
                         pair += 1
         return arrays
+
+    def weight_between(self, const int64_t[::1] kind, Py_ssize_t n_kinds):
+        """[u, v]: the total weight of the pairs with an entry of kind u above one of kind v."""
+        result = np.zeros((n_kinds, n_kinds))
+        cdef double[:, ::1] total = result
+        cdef double[::1] n_below = np.empty(n_kinds)
+        cdef Py_ssize_t i, a, counted
+        with nogil:
+            for i in range(self.n_lists):
+                n_below[:] = 0
+                counted = self.bounds[i + 1]
+                for a in range(self.bounds[i + 1] - 1, self.bounds[i] - 1, -1):
+                    while counted > self.below[a]:
+                        counted -= 1
+                        n_below[kind[counted]] += 1
+                    add_scaled(&total[kind[a], 0], self.weight[a], &n_below[0], n_kinds)
+        return result
 
     def pair_matrix(self, const double[:, :] Phi):
         """Ψ: the row Φ_a − Φ_b for each pair, in pair order."""

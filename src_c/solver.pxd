@@ -34,6 +34,7 @@ cdef class Solver:
     cdef bint rescore(self) except -1 nogil
     cdef double rounding_floor(self) noexcept nogil
     cdef void copy_row(self, Py_ssize_t entry, double* out) noexcept nogil
+    cdef void copy_difference(self, Py_ssize_t a, Py_ssize_t b, double* out) noexcept nogil
     cdef void offer_point(self, double pair_loss) noexcept nogil
     cdef double offer_forces(self, double pair_term) noexcept nogil
     cdef double gap(self) noexcept nogil

@@ -124,6 +124,12 @@ cdef class Solver:
         for j in range(self.k):
             out[j] = self.Phi[row, j]
 
+    cdef void copy_difference(self, Py_ssize_t a, Py_ssize_t b, double* out) noexcept nogil:
+        """The row of Ψ for entry a above entry b."""
+        cdef Py_ssize_t j, upper = self.lists.rows[a], lower = self.lists.rows[b]
+        for j in range(self.k):
+            out[j] = self.Phi[upper, j] - self.Phi[lower, j]
+
     cdef void offer_point(self, double pair_loss) noexcept nogil:
         """Keep the current point if it is the best so far."""
         if self.ridge_value + pair_loss <= self.objective:

@@ -1,6 +1,10 @@
 """Hands some of a solver's pairs to the active-set method, and takes its answer back."""
 
+import numpy as np
+
 from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp, memcpy, memset
 
 from rankqp._core.dense cimport add_scaled, dot
 from rankqp._core.factor cimport Factor
@@ -19,7 +23,7 @@ cdef class WorkingSet(ActiveSet):
         self.k = solver.k
         self.factor = Factor(self.k, pool)
         self.u, self.z, self.response = pool.reals(self.k), pool.reals(self.k), pool.reals(self.k)
-        self.free = pool.indices(self.k)
+        self.free, self.slots = pool.indices(self.k), pool.indices(0)
         self.item_of_row = pool.indices(solver.Phi.shape[0])
 
     cdef int reset(self, Solver solver, Py_ssize_t capacity) except -1 nogil:
@@ -55,6 +59,36 @@ cdef class WorkingSet(ActiveSet):
         self.lower[self.n_pairs] = self.item_for(solver, b)
         self.cap[self.n_pairs], self.theta[self.n_pairs] = cap, theta
         self.n_pairs += 1
+
+    cdef int expect_repeats(self) except -1 nogil:
+        """Call after `reset` and before `merge`."""
+        if self.slots.shape[0] <= 2 * self.capacity:
+            with gil:
+                self.slots = np.empty(2 * self.capacity + 1, np.int64)
+        memset(&self.slots[0], 0, self.slots.shape[0] * sizeof(int64_t))
+        return 0
+
+    cdef void merge(self, Solver solver, Py_ssize_t a, Py_ssize_t b, double cap,
+                    double theta) noexcept nogil:
+        """Like `add`, but pairs with the same row of Ψ become one. Each would cost a step."""
+        cdef Py_ssize_t j, pair
+        cdef uint64_t bits, code = 0
+        solver.copy_difference(a, b, &self.z[0])
+        for j in range(self.k):
+            memcpy(&bits, &self.z[j], 8)
+            code = (code ^ bits ^ (code >> 29) ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL
+        cdef Py_ssize_t slot = (code >> 16) % self.slots.shape[0]
+        while self.slots[slot]:
+            pair = self.slots[slot] - 1
+            solver.copy_difference(self.entry[self.upper[pair]], self.entry[self.lower[pair]],
+                                   &self.response[0])
+            if memcmp(&self.z[0], &self.response[0], self.k * sizeof(double)) == 0:
+                self.cap[pair] += cap
+                self.theta[pair] += theta
+                return
+            slot = (slot + 1) % self.slots.shape[0]
+        self.add(solver, a, b, cap, theta)
+        self.slots[slot] = self.n_pairs
 
     cdef int add_every_pair(self, Solver solver) except -1 nogil:
         """All pairs, in pair order, with no caps."""

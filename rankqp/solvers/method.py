@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 from rankqp import _checks
 from rankqp._checks import Floats
 from rankqp._core.hard_solver import AllPairsHard, Hard
-from rankqp._core.hinge_solver import AllPairsHinge, Hinge
+from rankqp._core.hinge_dual import AllPairsHinge
+from rankqp._core.hinge_path import Hinge
 from rankqp._core.lists import Lists
 from rankqp._core.logistic_solver import GradientDescent, Logistic
 from rankqp._core.solver import Solver
+from rankqp.solvers.merging import merged
 from rankqp.solvers.thinning import thinned
 
 SOLVERS: dict[str, dict[str, type[Solver]]] = {
@@ -36,6 +38,10 @@ class Method(NamedTuple):
             DEFAULT_MAX_ITER[solver] if max_iter is None else _checks.count(max_iter, "max_iter")
         )
         return cls(loss, solver, _checks.positive(tol, "tol"), min(steps, 2**62))
+
+    def reduced(self, Phi: Floats, lists: Lists) -> Lists:
+        """Lists with the same loss, and fewer pairs on the hinge's kink."""
+        return merged(Phi, lists) if (self.loss, self.solver) == ("hinge", "auto") else lists
 
     def build(self, Phi: Floats, y: Floats | Solver, lists: Lists, margin: float) -> Solver:
         n_columns = Phi.shape[1]

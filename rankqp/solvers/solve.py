@@ -56,7 +56,7 @@ def solve(
     _checks.same_row_order(Phi=Phi, y=y, ranking=ranking)
     Phi = _checks.reals(Phi, "Phi", 2)
     y = _checks.labels(y, len(Phi), "Phi")
-    lists = aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting)
+    lists = method.reduced(Phi, aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting))
 
     engine = method.build(Phi, y, lists, margin)
     start: Floats | None

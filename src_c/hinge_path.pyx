@@ -1,27 +1,22 @@
-"""Minimises E(w) + Σ cost · (margin − lead)₊, with cost = rank_weight · c / margin.
-
-Few pairs go straight to the active-set method. Many take the long-list route:
+"""The hinge problem with many pairs, solved without listing them.
 
 1. Follow the minimiser of the smoothed hinge by Newton's method as the band narrows.
 2. Once the band is small, list it, hold every other pair at its bound, and finish by active set.
-3. If the gap over all pairs is still open, go on with a narrower band and a wider listing.
+3. If the gap over all pairs is still open, list more, and then go on with a narrower band.
 
 Repeated rows or features on a lattice can *crowd* the kink with more pairs than can be listed.
 The smoothed multipliers then still bound the optimum, to second order in the width, and a sample
 of the band meets the same kinks as the whole of it, and so gives the primal point.
 """
 
-import numpy as np
-
+from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy, memset
 from scipy.linalg.cython_blas cimport dsyrk
 
 from rankqp._core.band cimport Band
 from rankqp._core.dense cimport add_scaled, dot
-from rankqp._core.hinge cimport HingeSweep
-from rankqp._core.newton cimport Newton
-from rankqp._core.working_set cimport WorkingSet
+from rankqp._core.hinge_dual cimport AllPairsHinge
 
 cdef enum:
     FEW_PAIRS = 600  # up to here, the active set alone is the faster
@@ -31,88 +26,7 @@ cdef enum:
     MAX_STEPS_PER_WIDTH = 25
 
 cdef double SHRINK = 0.2
-
-
-cdef class AllPairsHinge(Newton):
-    """Algorithm 1 over every pair."""
-
-    cdef HingeSweep sweep
-    cdef WorkingSet working
-    cdef double[::1] held_force  # from the pairs held at their caps, outside the working set
-    cdef double held_mass
-    cdef double exact_objective  # the best objective that was not just a smoothed upper bound
-    cdef bint holds_every_pair
-
-    def prepare(self):
-        Newton.prepare(self)
-        self.sweep, self.working = HingeSweep(self.lists, self.pool), WorkingSet(self)
-        self.held_force = self.pool.reals(self.lists.n_entries)
-
-    def multipliers(self):
-        if not self.holds_every_pair:
-            return np.zeros(self.lists.n_pairs)
-        return np.asarray(self.working.theta)[:self.lists.n_pairs]
-
-    cdef int run(self) except -1 nogil:
-        cdef Py_ssize_t i, a, pair = 0
-        cdef double cap
-        if not self.holds_every_pair:
-            self.working.add_every_pair(self)
-            self.holds_every_pair = True
-            memset(&self.held_force[0], 0, self.lists.n_entries * sizeof(double))
-            self.held_mass = 0
-        for i in range(self.lists.n_lists):
-            for a in range(self.lists.bounds[i], self.lists.bounds[i + 1]):
-                cap = self.rank_weight / self.margin * self.lists.weight[a]
-                for _ in range(self.lists.below[a], self.lists.bounds[i + 1]):
-                    if self.working.theta[pair] >= min(cap, self.working.cap[pair]):
-                        self.working.theta[pair] = cap  # a warm start keeps its pairs at the cap
-                    self.working.cap[pair] = cap
-                    pair += 1
-        self.working.whiten(self)
-        if self.rescore():
-            self.polish(4)
-        return 0
-
-    cdef int polish(self, int rounds) except -1 nogil:
-        """Optimise the working set's multipliers, refining while that can close the gap."""
-        cdef double floor
-        self.offer_multipliers()
-        for _ in range(rounds):
-            # Aim just past the kink, so that rounding cannot put a pair on its costly side.
-            floor = self.rounding_floor()
-            if not self.working.advance(self, self.margin + 2 * floor, floor):
-                break
-            self.offer_exact_objective()
-            self.offer_multipliers()
-            if self.finished() or self.held_pairs_crossed():
-                break
-        return 0
-
-    cdef void offer_exact_objective(self) noexcept nogil:
-        self.sweep.evaluate(self.scores, self.margin, 0, self.rank_weight / self.margin, self.force)
-        self.offer_point(self.sweep.sums.excess)
-        self.exact_objective = min(self.exact_objective, self.ridge_value + self.sweep.sums.excess)
-
-    cdef double held_term(self) noexcept nogil:
-        """Σ cost · slack over the pairs held at their caps."""
-        return (self.margin * self.held_mass
-                + dot(&self.held_force[0], &self.scores[0], self.lists.n_entries))
-
-    cdef void offer_multipliers(self) noexcept nogil:
-        memcpy(&self.force[0], &self.held_force[0], self.lists.n_entries * sizeof(double))
-        self.offer_forces(self.held_term() + self.working.add_forces(self, self.margin))
-
-    cdef bint held_pairs_crossed(self) noexcept nogil:
-        """Whether the last exact loss has a part that the working set cannot see."""
-        cdef Py_ssize_t pair, a, b
-        cdef double seen = self.held_term()
-        for pair in range(self.working.n_pairs):
-            a = self.working.entry[self.working.upper[pair]]
-            b = self.working.entry[self.working.lower[pair]]
-            seen += self.working.cap[pair] * max(self.margin - (self.scores[a] - self.scores[b]), 0)
-        return not self.holds_every_pair and (
-            self.sweep.sums.excess - seen > 0.5 * self.tol * self.objective)
+cdef double MEMORY = 0.7  # after a short step, how much of the last Hessian to keep
 
 
 cdef class Hinge(AllPairsHinge):
@@ -121,7 +35,8 @@ cdef class Hinge(AllPairsHinge):
     cdef Band band
     cdef double width
     cdef double smoothing_gap  # at least the exact loss less its minorant, at the current point
-    cdef double[::1] rows, drift
+    cdef double smoothing_noise  # the rounding to expect in both
+    cdef double[::1] rows, drift, earlier_hessian
 
     def multipliers(self):
         return None
@@ -137,6 +52,7 @@ cdef class Hinge(AllPairsHinge):
         if self.band is None:
             with gil:
                 self.band = Band(self.sweep)
+                self.earlier_hessian = self.pool.reals(self.k * self.k)
                 self.rows, self.drift = self.pool.reals(BLOCK * self.k), self.pool.reals(self.k)
         self.holds_every_pair = False
         self.follow_path()
@@ -149,46 +65,52 @@ cdef class Hinge(AllPairsHinge):
         return 0
 
     cdef int follow_path(self) except -1 nogil:
-        cdef double reach = 1, n_before = INFINITY, n_band, decrement
+        cdef double reach = 1, n_before = INFINITY, n_band, decrement, length = 1
         cdef double small = max(8 * self.k, min(self.lists.n_entries // 16, 8192))
         cdef int steps_at_width = 0
-        cdef bint crowded = False, centred
-        if not self.rescore():
-            return 0
-        self.width = self.first_width()
-        if not self.evaluate():
+        cdef bint crowded = False, centred, narrowest
+        if not (self.rescore() and self.open_band(min(small, self.lists.n_pairs // 2))):
             return 0
         for _ in range(MAX_NEWTON_STEPS):
             n_band = self.sweep.sums.n_band
             if self.finished() and (n_band > MAX_LISTED or self.n_iter >= self.max_iter):
                 break
             self.n_iter += 1
-            self.sample_curvature(crowded)
+            self.sample_curvature(crowded, 0 if length == 1 else MEMORY)
             decrement = self.find_direction(&self.gradient[0])
             if crowded or self.smoothing_gap <= 0.5 * self.tol * self.objective:
                 centred = self.residual <= 0.1 * self.tol * self.objective
             else:
                 centred = decrement <= 0.3 * self.width * self.sweep.sums.band_mass
+            centred = centred and (length == 1 or steps_at_width > 8)
             if not (centred or self.finished()) and steps_at_width < MAX_STEPS_PER_WIDTH:
                 steps_at_width += 1
-                if self.line_search() > 0:
+                length = self.line_search()
+                if length > 0:
                     continue
 
             crowded = n_band > 0.5 * n_before and self.width < 0.01 * self.margin
-            if n_band <= small or crowded or self.finished():
-                self.finish(reach)
-                if self.finished():
-                    break
-                reach *= 4 / SHRINK
-            if self.width < 1e3 * self.rounding_floor() or not self.narrow():
+            narrowest = (self.width < 1e3 * self.rounding_floor()
+                         or self.smoothing_noise > max(self.smoothing_gap, 0))
+            if n_band <= small or crowded or narrowest or self.finished():
+                reach = self.try_finishes(reach) / SHRINK
+            if self.finished() or narrowest or not self.narrow():
                 break
             n_before, steps_at_width = n_band, 0
         return 0
 
-    cdef double first_width(self) noexcept nogil:
+    cdef bint open_band(self, double enough) except -1 nogil:
+        """Choose the first width. A band that is nearly empty says nothing of the curvature."""
+        cdef double spread = self.score_spread()
         if self.coarse:
-            return 0.05 * self.margin
-        return 0.5 * self.margin if self.warm else 0.5 * max(self.margin, self.score_spread())
+            self.width = 0.05 * self.margin
+        else:
+            self.width = 0.5 * (self.margin if self.warm else max(self.margin, spread))
+        while self.evaluate():
+            if self.sweep.sums.n_band >= enough or self.width >= spread:
+                return True
+            self.width /= SHRINK
+        return False
 
     cdef bint evaluate(self) except -1 nogil:
         if not self.rescore():
@@ -202,12 +124,20 @@ cdef class Hinge(AllPairsHinge):
         cdef double smoothed = 0.5 * (minorant + self.width * mass + self.sweep.sums.excess)
         self.value = self.ridge_value + smoothed
         self.smoothing_gap = smoothed - minorant
-        self.offer_point(smoothed)
-        self.residual = self.offer_forces(minorant)
+        # A share is a difference of scores over the width, so a narrow band magnifies rounding.
+        cdef double spread = self.score_spread()
+        self.smoothing_noise = (4 * DBL_EPSILON * self.sweep.sums.band_mass * spread * spread
+                                / self.width)
+        self.offer_point(smoothed + self.smoothing_noise)
+        self.residual = self.offer_forces(minorant - self.smoothing_noise)
         return self.value + self.residual < INFINITY
 
-    cdef int sample_curvature(self, bint crowded) except -1 nogil:
-        """From the band: hessian = Σ cost·zzᵀ / (2 width), drift = Σ cost·s·z / (2 width)."""
+    cdef int sample_curvature(self, bint crowded, double memory) except -1 nogil:
+        """From the band: hessian = Σ cost·zzᵀ / (2 width), drift = Σ cost·s·z / (2 width).
+
+        A step that fell short met kinks that the band does not hold. Adding some `memory` of the
+        last Hessian keeps the next steps from zigzagging between them.
+        """
         cdef Py_ssize_t pair, a, b, j, first = 0, k = self.k
         cdef int n
         cdef double root, one = 1
@@ -219,9 +149,11 @@ cdef class Hinge(AllPairsHinge):
             n = min(BLOCK, self.band.size - first)
             for pair in range(first, first + n):
                 a, b = self.band.upper[pair], self.band.lower[pair]
-                root, row = sqrt(0.5 * self.band.cost[pair] / self.width), &self.rows[(pair - first) * k]
+                root = sqrt(0.5 * self.band.cost[pair] / self.width)
+                row = &self.rows[(pair - first) * k]
+                self.copy_difference(a, b, row)
                 for j in range(k):
-                    row[j] = root * (self.Phi[self.lists.rows[a], j] - self.Phi[self.lists.rows[b], j])
+                    row[j] *= root
                 add_scaled(&self.drift[0], root * (self.margin - (self.scores[a] - self.scores[b])),
                            row, k)
             dsyrk("U", "N", &self.k, &n, &one, &self.rows[0], &self.k, &one, &self.hessian[0],
@@ -229,41 +161,56 @@ cdef class Hinge(AllPairsHinge):
             first += n
         self.ridge.whiten(&self.drift[0], 1)
         self.whiten_hessian()
+        if memory > 0:
+            add_scaled(&self.hessian[0], memory, &self.earlier_hessian[0], k * k)
+        memcpy(&self.earlier_hessian[0], &self.hessian[0], k * k * sizeof(double))
         self.factorise()
         return 0
 
     cdef bint narrow(self) except -1 nogil:
         """Shrink the band, and step along the path's tangent so that its pairs stay inside."""
         cdef Py_ssize_t j
+        cdef double before = self.value, length = 1
         for j in range(self.k):  # width · ∂gradient/∂width = drift
             self.drift[j] = self.gradient[j] - (1 - SHRINK) * self.drift[j]
         self.find_direction(&self.drift[0])
         self.set_out()
         self.width *= SHRINK
-        return self.go(1)
+        for _ in range(4):  # staying put would already lower the value
+            if self.go(length) and self.value <= before:
+                return True
+            length *= 0.25
+        return self.go(0)
+
+    cdef double try_finishes(self, double reach) except -1 nogil:
+        """Finish with a growing reach, while that stays cheap. Returns the reach to try next."""
+        for _ in range(3):
+            self.finish(reach)
+            reach *= 4
+            if self.finished() or self.band.size >= min(MAX_LISTED // 8, self.lists.n_pairs):
+                break
+        return reach
 
     cdef int finish(self, double reach) except -1 nogil:
         """Run the active set on the pairs within `reach` widths of the kink, then come back."""
         cdef Py_ssize_t pair, a, b
         cdef double share, scale = self.rank_weight / self.margin, radius = self.width
         memcpy(&self.origin[0], &self.coef[0], self.k * sizeof(double))
-        memcpy(&self.step[0], &self.gradient[0], self.k * sizeof(double))
-        while reach > 1:
+        while reach > 1:  # the sweep already holds the band for a reach of 1
+            reach = reach if radius == self.width else max(1, reach / 8)
             radius = reach * self.width
             self.sweep.evaluate(self.scores, self.margin, radius, scale, self.force)
-            if self.sweep.sums.n_band <= MAX_LISTED or reach == 1:
+            if self.sweep.sums.n_band <= MAX_LISTED:
                 break
-            reach, radius = reach / 8, self.width
-            if reach <= 1:
-                self.sweep.evaluate(self.scores, self.margin, radius, scale, self.force)
         cdef bint complete = self.sweep.sums.n_band <= MAX_LISTED
         self.band.collect(self.scores, max(1, <Py_ssize_t>min(self.sweep.sums.n_band, MAX_LISTED)))
         self.working.reset(self, self.band.size)
+        self.working.expect_repeats()
         for pair in range(self.band.size):
             a, b = self.band.upper[pair], self.band.lower[pair]
             share = 0.5 + 0.5 * (self.margin - (self.scores[a] - self.scores[b])) / self.width
-            self.working.add(self, a, b, self.band.cost[pair],
-                             self.band.cost[pair] * min(max(share, 0), 1))
+            self.working.merge(self, a, b, self.band.cost[pair],
+                               self.band.cost[pair] * min(max(share, 0), 1))
         self.working.whiten(self)
         if complete:
             self.sweep.evaluate(self.scores, self.margin - radius, 0, scale, self.held_force)
@@ -272,5 +219,4 @@ cdef class Hinge(AllPairsHinge):
         elif self.working.advance(self, self.margin, 2 * self.rounding_floor()):
             self.offer_exact_objective()  # a sample's multipliers exceed the true caps: no bound
         memcpy(&self.coef[0], &self.origin[0], self.k * sizeof(double))
-        memcpy(&self.gradient[0], &self.step[0], self.k * sizeof(double))
-        return 0
+        return self.finished() or self.evaluate()
