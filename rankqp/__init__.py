@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rankqp import metrics
 from rankqp.models import load
 from rankqp.pairwise import pair_matrix, pairwise_loss
 from rankqp.ranking import Ranking
@@ -11,18 +12,23 @@ from rankqp.solvers import Solution, solve
 if TYPE_CHECKING:
     from rankqp.estimators import (
         LabelledKFold,
+        NeuralRanker,
         RankPriorRegressor,
         RBFRankRegressor,
+        RBFRankRegressorCV,
     )
 
 __version__ = "0.1.0"
 __all__ = [
     "LabelledKFold",
+    "NeuralRanker",
     "RBFRankRegressor",
+    "RBFRankRegressorCV",
     "RankPriorRegressor",
     "Ranking",
     "Solution",
     "load",
+    "metrics",
     "pair_matrix",
     "pairwise_loss",
     "solve",

@@ -54,7 +54,7 @@ def pairwise_loss(
         return logistic_loss(lists, scores, margin, hessian)
     if hessian:
         raise ValueError('hessian=True needs loss="logistic": the hinge has no curvature')
-    return hinge_loss(lists, scores, margin)
+    return hinge_loss(lists, scores, margin, 1 / margin)
 
 
 def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:

@@ -130,12 +130,12 @@ cdef inline double ramp(double depth, double weight, double width) noexcept nogi
     return min(max(depth / (2 * width), 0), weight) if weight > 0 else 0
 
 
-def hinge_loss(Lists lists, const double[::1] scores, double margin):
-    """Σ c (1 − lead / margin)₊ and its gradient, given a score per row. The kink has slope 0."""
+def hinge_loss(Lists lists, const double[::1] scores, double margin, double scale):
+    """scale · Σ c (margin − lead)₊ and its gradient, given a score per row. A kink has slope 0."""
     cdef Pool pool = Pool()
     cdef HingeSweep sweep = HingeSweep(lists, pool)
     cdef double[::1] listed = pool.reals(lists.n_entries), force = pool.reals(lists.n_entries)
     with nogil:
         lists.gather(scores, listed)
-        sweep.evaluate(listed, margin, 0, 1 / margin, force)
+        sweep.evaluate(listed, margin, 0, scale, force)
     return sweep.sums.excess, lists.by_row(force, scores.shape[0])

@@ -21,7 +21,8 @@ class ScaledProblem:
     """
 
     def __init__(self, X: Any, y: Any, ranking: Any, scale: bool) -> None:
-        X, y, self.feature_names = Table.checked(X, y, ranking=ranking)
+        self.table = Table.checked(X, y, ranking=ranking)
+        X, y, _ = self.table
         self.ranking = aligned_ranking(ranking, len(X), "X")
         self.used = ~np.isnan(y) | self.ranking._is_ranked()
         if not self.used.all():
@@ -29,7 +30,7 @@ class ScaledProblem:
         as_given = np.zeros(X.shape[1]), np.ones(X.shape[1])
         self.shift, self.factor = scaling.feature_scaling(X) if scale else as_given
         self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
-        self.Z, self.y = (X - self.shift) * self.factor, (y - self.y_mean) / self.y_scale
+        self.Z, self.labels = (X - self.shift) * self.factor, y
 
     def design(self, centers: Floats, widths: Floats) -> Floats:
         return Gaussians(centers, widths).design(self.Z)
@@ -81,7 +82,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         """Solve with this basis, and these values of alpha, rank_weight and margin."""
         self.solution_ = solve(
             problem.design(centers, widths),
-            problem.y,
+            (problem.labels - problem.y_mean) / problem.y_scale,
             problem.ranking,
             loss=self.loss,
             weighting=self.weighting,
@@ -97,7 +98,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         self.widths_, self.n_iter_ = widths, max(1, self.solution_.n_iter)
         self._keep(
             RBFModel(
-                feature_names=np.array(problem.feature_names),
+                feature_names=np.array(problem.table.feature_names),
                 shift=problem.shift,
                 factor=problem.factor,
                 centers=centers,

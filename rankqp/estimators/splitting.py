@@ -13,9 +13,9 @@ from rankqp._checks import Indices
 class LabelledKFold(BaseCrossValidator):
     """Tests on a share of the labelled rows, and trains on all the other rows.
 
-    The labelled rows are dealt to the folds in turn, so a table sorted by its target still gives
-    each fold the whole range. There is no randomness. A test row also leaves the ranking, so the
-    score is that of predicting a new row.
+    The labelled rows are dealt to the folds in order of their labels, so each fold spans the range
+    and, unless labels tie, the order of the rows does not matter. A test row also leaves the
+    ranking, so the score is that of predicting a new row.
     """
 
     def __init__(self, n_splits: int = 5) -> None:
@@ -28,7 +28,8 @@ class LabelledKFold(BaseCrossValidator):
     def _iter_test_indices(self, X: Any, y: Any, groups: Any = None) -> Iterator[Indices]:
         if y is None:
             raise ValueError("LabelledKFold needs y, to see which rows are labelled")
-        labelled = np.flatnonzero(~np.isnan(_checks.reals(y, "y", allow_nan=True)))
+        y = _checks.reals(y, "y", allow_nan=True)
+        labelled = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
         if len(labelled) < self.n_splits:
             raise ValueError(
                 f"{self.n_splits} folds need at least {self.n_splits} labelled rows, but y has "

@@ -39,9 +39,23 @@ class Method(NamedTuple):
         )
         return cls(loss, solver, _checks.positive(tol, "tol"), min(steps, 2**62))
 
-    def reduced(self, Phi: Floats, lists: Lists) -> Lists:
-        """Lists with the same loss, and fewer pairs on the hinge's kink."""
-        return merged(Phi, lists) if (self.loss, self.solver) == ("hinge", "auto") else lists
+    def run(
+        self,
+        Phi: Floats,
+        y: Floats,
+        lists: Lists,
+        margin: float,
+        alphas: Floats,
+        rank_weights: Floats,
+        start: Floats | None = None,
+    ) -> tuple[Floats, Solver]:
+        """[alpha, rank_weight] → (coef…, objective, gap, steps), and the solver that found them."""
+        if (self.loss, self.solver) == ("hinge", "auto"):
+            lists = merged(Phi, lists)
+        solver = self.build(Phi, y, lists, margin)
+        if start is None:
+            start = self.sampled_start(solver, Phi, lists, margin, alphas[:1], rank_weights[:1])
+        return solver.solve(alphas, rank_weights, start), solver
 
     def build(self, Phi: Floats, y: Floats | Solver, lists: Lists, margin: float) -> Solver:
         n_columns = Phi.shape[1]

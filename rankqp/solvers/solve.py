@@ -56,21 +56,13 @@ def solve(
     _checks.same_row_order(Phi=Phi, y=y, ranking=ranking)
     Phi = _checks.reals(Phi, "Phi", 2)
     y = _checks.labels(y, len(Phi), "Phi")
-    lists = method.reduced(Phi, aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting))
+    lists = aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting)
+    start = None if coef_init is None else _checks.reals(coef_init, "coef_init")
+    if start is not None and len(start) != Phi.shape[1]:
+        raise ValueError(f"coef_init has {len(start)} values, but Phi has {Phi.shape[1]} columns")
 
-    engine = method.build(Phi, y, lists, margin)
-    start: Floats | None
-    if coef_init is None:
-        start = method.sampled_start(engine, Phi, lists, margin, alphas, rank_weights)
-    else:
-        start = _checks.reals(coef_init, "coef_init")
-        if len(start) != Phi.shape[1]:
-            raise ValueError(
-                f"coef_init has {len(start)} values, but Phi has {Phi.shape[1]} columns"
-            )
-    result = engine.solve(alphas, rank_weights, start)[0, 0]
-    coef, (objective, gap, steps) = result[:-3], result[-3:].tolist()
-
+    table, engine = method.run(Phi, y, lists, margin, alphas, rank_weights, start)
+    coef, (objective, gap, steps) = table[0, 0, :-3], table[0, 0, -3:].tolist()
     if not math.isfinite(objective):
         raise ValueError("the objective overflows: rescale Phi and y, or moderate the weights")
     converged, out_of_steps = gap <= method.tol, steps >= method.max_iter

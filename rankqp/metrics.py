@@ -1,0 +1,156 @@
+"""Exact scores for a predicted order, in O(m log m) for m items. Row order never matters."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rankqp import _checks
+from rankqp._checks import Floats
+from rankqp._core.dominance import Dominance, sort_within
+from rankqp._tiers import run_bounds
+from rankqp.ranking_losses import PairLosses
+
+__all__ = ["ndcg", "ndcg_bound", "ranking_error"]
+
+
+def ranking_error(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    loss: str = "zero_one",
+    gamma: float = 1.0,
+    group: ArrayLike | None = None,
+) -> float:
+    """Zhang and Cao's empirical ranking error: the mean loss over the pairs of all groups.
+
+    With the gap g = |y − y′| and the lead d = sign(y − y′) · (f − f′), a pair's `loss` is
+
+    - "zero_one": 1 if d < 0, and ½ if f = f′, even when y = y′;
+    - "squared": (g − d)²;
+    - "discrete": g times the zero-one loss;
+    - "gamma": g − d / gamma, clipped to [0, g].
+
+    With no pair at all, it warns and gives NaN.
+    """
+    _checks.one_of(loss, "loss", ("zero_one", "squared", "discrete", "gamma"))
+    gamma = _checks.positive(gamma, "gamma")
+    items = _Items(y_true, y_score, group)
+    y, f, bounds = items.y, items.f, items.bounds
+    n_pairs = int(np.sum(items.sizes * (items.sizes - 1) // 2))
+    if not n_pairs:
+        return _undefined("ranking_error", "no group has two items")
+    if loss == "zero_one":
+        inverted = Dominance(y, -f, bounds, 0)
+        return float(inverted.count.sum() + inverted.n_tied / 2) / n_pairs
+    if loss == "discrete":
+        return Dominance(y, -f, bounds, 0.5).excess / n_pairs
+    if loss == "squared":
+        return PairLosses(y, items.per_row(np.arange(len(items.sizes)))).squared(f)[0]
+    # A pair with no lead loses g. One with a lead loses (u − u′)₊, where u = y − f / gamma.
+    u = items.centred(y) - items.centred(f) / gamma
+    return (Dominance(y, -f, bounds, 1).excess + Dominance(u, f, bounds, 0).excess) / n_pairs
+
+
+def ndcg(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    gain: str = "linear",
+    k: int | None = None,
+    group: ArrayLike | None = None,
+) -> float:
+    """Normalised discounted cumulative gain over the top `k` places, averaged over groups.
+
+    The gain is y ("linear") or 2^y − 1 ("exponential"), and place s is discounted by
+    1 / log2(1 + s). Tied scores share their places' mean discount. A group with one item or no
+    gain is skipped; if none is left, it warns and gives NaN.
+    """
+    k = None if k is None else _checks.count(k, "k")
+    items = _Items(y_true, y_score, group)
+    gains = items.gains(gain)
+    found, ideal = (items.per_group(gains * items.discounts(by, k)) for by in (items.f, items.y))
+    return items.mean_ratio("ndcg", np.minimum(found, ideal), ideal)
+
+
+def ndcg_bound(
+    y_true: ArrayLike, y_score: ArrayLike, *, gain: str = "linear", group: ArrayLike | None = None
+) -> float:
+    """An upper bound on 1 − `ndcg`: Σ G_a D_a / Σ_k G_k D_k over the inverted pairs, a above b.
+
+    G is the gain and D the discount in the ideal order. A pair with tied scores counts ½. This is
+    Theorem 3.1 of Qu, Dai and Hu without its factor 1 / (p − s), with which it is false.
+    """
+    items = _Items(y_true, y_score, group)
+    share = items.gains(gain) * items.discounts(items.y, None)
+    inverted = Dominance(items.y, -items.f, items.bounds, 0.5)
+    lost = items.per_group(share[inverted.order] * inverted.count)
+    return items.mean_ratio("ndcg_bound", lost, items.per_group(share))
+
+
+class _Items:
+    """Checked targets y and scores f, laid out group by group."""
+
+    def __init__(self, y_true: Any, y_score: Any, group: Any) -> None:
+        _checks.same_row_order(y_true=y_true, y_score=y_score, group=group)
+        self.given = self.y = _checks.reals(y_true, "y_true")
+        self.f = _checks.reals(y_score, "y_score")
+        _checks.same_length("y_score", len(self.f), "y_true", len(self.y))
+        self.bounds = np.unique(np.array([0, len(self.y)], dtype=np.int64))
+        if group is not None:
+            number = _checks.group_numbers(group, np.ones(len(self.y), dtype=bool), "y_true")
+            order = np.argsort(number)
+            self.y, self.f, self.bounds = self.y[order], self.f[order], run_bounds(number[order])
+        self.sizes = np.diff(self.bounds)
+
+    def per_row(self, per_group: Any) -> Any:
+        return np.repeat(per_group, self.sizes)
+
+    def per_group(self, per_row: Floats) -> Floats:
+        return np.add.reduceat(per_row, self.bounds[:-1])
+
+    def centred(self, values: Floats) -> Floats:
+        medians = values[sort_within(values, self.bounds)[self.bounds[:-1] + self.sizes // 2]]
+        return values - self.per_row(medians)
+
+    def gains(self, gain: str) -> Floats:
+        _checks.one_of(gain, "gain", ("linear", "exponential"))
+        if (negative := np.flatnonzero(self.given < 0)).size:
+            raise ValueError(
+                f"y_true is negative at row {negative[0]}, but NDCG needs relevances of zero or "
+                "more. Shift them, or use ranking_error"
+            )
+        if gain == "linear":
+            return self.y
+        top = self.per_row(np.maximum.reduceat(self.y, self.bounds[:-1]))
+        with np.errstate(under="ignore"):  # (2^y − 1) / 2^top: the factor cancels in the ratio
+            return np.exp2(self.y - top) * -np.expm1(-np.log(2) * self.y)
+
+    def discounts(self, by: Floats, k: int | None) -> Floats:
+        """Each row's discount, when its group is sorted by descending `by`."""
+        order = sort_within(by, self.bounds)
+        place = self.per_row(self.bounds[1:]) - np.arange(len(by), dtype=float)
+        in_order = 1 / np.log2(1 + place)
+        if k is not None:
+            in_order[place > min(k, len(by))] = 0
+        ascending = by.take(order)
+        tied = np.flatnonzero(ascending[1:] == ascending[:-1])
+        if (place[tied] > 1).any():
+            ties = run_bounds(ascending, np.repeat(self.bounds[1:], self.sizes))
+            sizes = np.diff(ties)
+            in_order = np.repeat(np.add.reduceat(in_order, ties[:-1]) / sizes, sizes)
+        discounts = np.empty(len(by))
+        discounts[order] = in_order
+        return discounts
+
+    def mean_ratio(self, metric: str, per_group: Floats, ideal: Floats) -> float:
+        measurable = (self.sizes > 1) & (ideal > 0)
+        if not measurable.any():
+            return _undefined(metric, "no group has two items and some gain", stacklevel=4)
+        return float(np.mean(per_group[measurable] / ideal[measurable]))
+
+
+def _undefined(metric: str, reason: str, stacklevel: int = 3) -> float:
+    warnings.warn(f"{metric} is undefined: {reason}", RuntimeWarning, stacklevel=stacklevel)
+    return float("nan")

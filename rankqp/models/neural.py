@@ -1,0 +1,38 @@
+"""A network with one hidden layer of logistic units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rankqp._checks import Floats
+from rankqp._core.units import forward
+from rankqp.models.base import Model, array
+
+BLOCK = 4096  # rows that are scaled at a time
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class NeuralModel(Model):
+    """f = intercept + Σ_j coef_j · σ(z · weights_j + bias_j), in the units of y."""
+
+    kind = "neural"
+
+    weights: Floats = array("features", "units")
+    bias: Floats = array("units")
+    coef: Floats = array("units")
+    intercept: Floats = array()
+
+    @cached_property
+    def _parameters(self) -> Floats:
+        return np.vstack([self.weights, self.bias, self.coef])
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """One score for each row of X."""
+        X = self._rows(X)
+        scores = np.empty(len(X))
+        for first in range(0, len(X), BLOCK):
+            Z = np.multiply(X[first : first + BLOCK] - self.shift, self.factor, order="C")
+            scores[first : first + BLOCK] = forward(Z, self._parameters)
+        return scores + self.intercept

@@ -1,0 +1,84 @@
+"""Sums over the pairs that two orderings agree on, in O(m log m): the metrics' one sweep.
+
+Rows are laid out group by group, and group i is the rows bounds[i]:bounds[i + 1].
+"""
+
+import numpy as np
+
+from libc.stdint cimport int64_t
+
+from rankqp._core.fenwick cimport Sum, before_and_between, clear, insert
+from rankqp._core.interrupt cimport spend
+from rankqp._core.lists cimport typical
+from rankqp._core.pool cimport Pool
+from rankqp._core.sorting cimport Sorter
+
+
+def sort_within(const double[::1] values, const int64_t[::1] bounds):
+    """The rows of each group in ascending order of their values."""
+    result = np.empty(values.shape[0], np.int64)
+    cdef int64_t[::1] order = result
+    cdef Sorter sorter = Sorter(np.diff(bounds).max(initial=0), Pool())
+    cdef Py_ssize_t i, row
+    with nogil:
+        for i in range(bounds.shape[0] - 1):
+            sorter.argsort(&values[bounds[i]], bounds[i + 1] - bounds[i], &order[bounds[i]])
+            for row in range(bounds[i], bounds[i + 1]):
+                order[row] += bounds[i]
+    return result
+
+
+cdef class Dominance:
+    """Row a dominates row b of its group if x_a > x_b and z_a > z_b. If z_a = z_b instead, the
+    pair counts with the weight `tie`."""
+
+    cdef readonly object order  # the rows in ascending order of x, group by group
+    cdef readonly object count  # in that order: how many rows each dominates
+    cdef readonly double excess  # Σ (x_a − x_b) over those pairs
+    cdef readonly int64_t n_tied  # pairs with z_a = z_b, whatever their x
+
+    cdef const double[::1] x, z
+    cdef const int64_t[::1] by_z
+    cdef int64_t[::1] level  # per row: how many distinct values of z its group has below its own
+    cdef double[::1] counts, tree
+    cdef double tie, work
+
+    def __init__(self, x, z, const int64_t[::1] bounds, double tie):
+        self.order = sort_within(x, bounds)
+        self.x, self.z, self.tie = x.take(self.order), z.take(self.order), tie
+        self.by_z = sort_within(self.z, bounds)
+        self.counts = self.count = np.empty(len(x))
+        self.level = np.empty(len(x), np.int64)
+        self.tree = np.empty(2 * np.diff(bounds).max(initial=0) + 2)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(bounds.shape[0] - 1):
+                self.climb(bounds[i], bounds[i + 1], self.number_levels(bounds[i], bounds[i + 1]))
+
+    cdef Py_ssize_t number_levels(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t i, level = 0, first_equal = start
+        for i in range(start, stop):
+            if self.z[self.by_z[i]] != self.z[self.by_z[first_equal]]:
+                level, first_equal = level + 1, i
+            self.level[self.by_z[i]] = level
+            self.n_tied += i - first_equal
+        return level + 1
+
+    cdef int climb(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_levels) except -1 nogil:
+        """Go up in x, with the rows already passed in a tree over z."""
+        cdef Sum* tree = <Sum*>&self.tree[0]
+        cdef Sum below, equal = Sum(0, 0)
+        cdef Py_ssize_t a, level, passed = start
+        cdef double centre = typical(&self.x[start], stop - start)
+        clear(tree, n_levels)
+        for a in range(start, stop):
+            while self.x[passed] < self.x[a]:
+                insert(tree, n_levels, self.level[passed], 1, self.x[passed] - centre)
+                passed += 1
+            level = self.level[a]
+            below = before_and_between(tree, level, level + (self.tie > 0), &equal)
+            self.counts[a] = below.weight + self.tie * equal.weight
+            self.excess += max(0, self.counts[a] * (self.x[a] - centre)
+                               - (below.moment + self.tie * equal.moment))
+            spend(&self.work, 100)
+        return 0
