@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from rankqp import _checks
 from rankqp._checks import Floats
-from rankqp._core.dominance import Dominance, sort_within
+from rankqp._core.dominance import Dominance
+from rankqp._core.places import share_by_place, sort_within
 from rankqp._tiers import run_bounds
 from rankqp.ranking_losses import PairLosses
 
@@ -70,7 +71,7 @@ def ndcg(
     k = None if k is None else _checks.count(k, "k")
     items = _Items(y_true, y_score, group)
     gains = items.gains(gain)
-    found, ideal = (items.per_group(gains * items.discounts(by, k)) for by in (items.f, items.y))
+    found, ideal = (items.per_group(gains * each) for each in items.discounts(k, items.f, items.y))
     return items.mean_ratio("ndcg", np.minimum(found, ideal), ideal)
 
 
@@ -83,7 +84,7 @@ def ndcg_bound(
     Theorem 3.1 of Qu, Dai and Hu without its factor 1 / (p − s), with which it is false.
     """
     items = _Items(y_true, y_score, group)
-    share = items.gains(gain) * items.discounts(items.y, None)
+    share = items.gains(gain) * items.discounts(None, items.y)[0]
     inverted = Dominance(items.y, -items.f, items.bounds, 0.5)
     lost = items.per_group(share[inverted.order] * inverted.count)
     return items.mean_ratio("ndcg_bound", lost, items.per_group(share))
@@ -127,22 +128,10 @@ class _Items:
         with np.errstate(under="ignore"):  # (2^y − 1) / 2^top: the factor cancels in the ratio
             return np.exp2(self.y - top) * -np.expm1(-np.log(2) * self.y)
 
-    def discounts(self, by: Floats, k: int | None) -> Floats:
-        """Each row's discount, when its group is sorted by descending `by`."""
-        order = sort_within(by, self.bounds)
-        place = self.per_row(self.bounds[1:]) - np.arange(len(by), dtype=float)
-        in_order = 1 / np.log2(1 + place)
-        if k is not None:
-            in_order[place > min(k, len(by))] = 0
-        ascending = by.take(order)
-        tied = np.flatnonzero(ascending[1:] == ascending[:-1])
-        if (place[tied] > 1).any():
-            ties = run_bounds(ascending, np.repeat(self.bounds[1:], self.sizes))
-            sizes = np.diff(ties)
-            in_order = np.repeat(np.add.reduceat(in_order, ties[:-1]) / sizes, sizes)
-        discounts = np.empty(len(by))
-        discounts[order] = in_order
-        return discounts
+    def discounts(self, k: int | None, *orderings: Floats) -> list[Floats]:
+        """Each row's discount, when its group is sorted by each of the orderings in turn."""
+        by_place = 1 / np.log2(np.arange(2.0, self.sizes.max(initial=0) + 2)[:k])
+        return share_by_place(orderings, self.bounds, by_place)
 
     def mean_ratio(self, metric: str, per_group: Floats, ideal: Floats) -> float:
         measurable = (self.sizes > 1) & (ideal > 0)

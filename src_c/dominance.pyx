@@ -5,27 +5,13 @@ Rows are laid out group by group, and group i is the rows bounds[i]:bounds[i + 1
 
 import numpy as np
 
+from rankqp._core.places import sort_within
+
 from libc.stdint cimport int64_t
 
 from rankqp._core.fenwick cimport Sum, before_and_between, clear, insert
 from rankqp._core.interrupt cimport spend
 from rankqp._core.lists cimport typical
-from rankqp._core.pool cimport Pool
-from rankqp._core.sorting cimport Sorter
-
-
-def sort_within(const double[::1] values, const int64_t[::1] bounds):
-    """The rows of each group in ascending order of their values."""
-    result = np.empty(values.shape[0], np.int64)
-    cdef int64_t[::1] order = result
-    cdef Sorter sorter = Sorter(np.diff(bounds).max(initial=0), Pool())
-    cdef Py_ssize_t i, row
-    with nogil:
-        for i in range(bounds.shape[0] - 1):
-            sorter.argsort(&values[bounds[i]], bounds[i + 1] - bounds[i], &order[bounds[i]])
-            for row in range(bounds[i], bounds[i + 1]):
-                order[row] += bounds[i]
-    return result
 
 
 cdef class Dominance:

@@ -11,4 +11,5 @@ cdef struct Keyed:
 cdef class Sorter:
     cdef int64_t[::1] items, spare
 
+    cdef const Keyed* sort(self, const double* values, Py_ssize_t n) noexcept nogil
     cdef void argsort(self, const double* values, Py_ssize_t n, int64_t* order) noexcept nogil

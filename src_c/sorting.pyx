@@ -11,14 +11,19 @@ cdef class Sorter:
     def __init__(self, Py_ssize_t capacity, Pool pool):
         self.items, self.spare = pool.indices(2 * capacity), pool.indices(2 * capacity)
 
-    cdef void argsort(self, const double* values, Py_ssize_t n, int64_t* order) noexcept nogil:
-        """Ascending and stable."""
+    cdef const Keyed* sort(self, const double* values, Py_ssize_t n) noexcept nogil:
+        """Ascending and stable. The result lasts until the next call."""
         cdef Keyed* items = <Keyed*>&self.items[0]
         cdef Py_ssize_t i
         for i in range(n):
             items[i] = Keyed(ordered_bits(values[i]), i)
         distribute(items, <Keyed*>&self.spare[0], n)
         insertion_sort(items, n)
+        return items
+
+    cdef void argsort(self, const double* values, Py_ssize_t n, int64_t* order) noexcept nogil:
+        cdef const Keyed* items = self.sort(values, n)
+        cdef Py_ssize_t i
         for i in range(n):
             order[i] = items[i].index
 

@@ -5,9 +5,10 @@ import os
 from rankqp.models import archive
 from rankqp.models.base import Model
 from rankqp.models.mixture import MixtureModel
+from rankqp.models.neural import NeuralModel
 from rankqp.models.rbf import RBFModel
 
-KINDS: dict[str, type[Model]] = {model.kind: model for model in (MixtureModel, RBFModel)}
+KINDS: dict[str, type[Model]] = {model.kind: model for model in (MixtureModel, NeuralModel, RBFModel)}
 
 
 def load(path: str | os.PathLike[str]) -> Model:
