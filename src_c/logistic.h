@@ -30,45 +30,62 @@ INLINE double pair_by_pair(
     return value;
 }
 
-/* One division a pair. Each upper entry keeps prod(1 + r) - 1, which loses nothing when r is tiny,
- * and its logarithm is taken just often enough that it cannot overflow. */
+/* One division for two pairs. Each upper entry keeps prod(1 + r) - 1, which loses nothing when r is
+ * tiny, and its logarithm is taken just often enough that it cannot overflow. */
 INLINE double by_products(
     int64_t n, const double *restrict t, const int64_t *below, int64_t offset, const double *weight,
     double *restrict force, double *restrict curvature, const int with_curvature,
     double lowest, double range)
 {
-    double e[MAX_RUN], inverse[MAX_RUN], cost[MAX_RUN], product[MAX_RUN];
+    double e[MAX_RUN], inverse[MAX_RUN], cost[MAX_RUN], first_below[MAX_RUN], product[MAX_RUN];
     double pulled[MAX_RUN], bent[MAX_RUN], value = 0;
-    const int64_t padded = (n + 7) & ~7, factors_per_log = (int64_t)(700 / (range + 0.7));
-    int64_t n_above = 0, factors = 0;
+    const int64_t padded = (n + 7) & ~7, steps_per_log = (int64_t)(350 / (range + 0.7));
+    int64_t n_above = 0, steps = 0;
 #pragma omp simd
-    for (int64_t a = 0; a < n; a++) e[a] = vector_exp(t[a] - lowest);
+    for (int64_t a = 0; a < padded; a++) {
+        inverse[a] = cost[a] = first_below[a] = product[a] = pulled[a] = bent[a] = 0;
+    }
 #pragma omp simd
-    for (int64_t a = 0; a < padded; a++) inverse[a] = cost[a] = product[a] = pulled[a] = bent[a] = 0;
-    memcpy(cost, weight, n * sizeof(double));
+    for (int64_t a = 0; a < n; a++) {
+        e[a] = vector_exp(t[a] - lowest);
+        inverse[a] = 1 / e[a];
+        cost[a] = weight[a];
+        first_below[a] = (double)(below[a] - offset);
+    }
 
-    for (int64_t b = 0; b < n; b++) {
-        /* Entries not yet above b have inverse = 0, so whole vectors can run past the end. */
-        for (; below[n_above] - offset <= b; n_above++) inverse[n_above] = 1 / e[n_above];
-        const int64_t width = (n_above + 7) & ~7;
-        double pulls = 0, bends = 0;
-#pragma omp simd reduction(+ : pulls, bends)
+    /* Two lower entries at a time, b and c. The top entry is below none, so it may be left out. */
+    for (int64_t b = n % 2, c = b + 1; c < n; b += 2, c += 2) {
+        while (below[n_above] - offset <= c) n_above++;
+        const int64_t width = (n_above + 7) & ~7; /* r = 0 for a non-pair, so vectors run whole */
+        const double e_b = e[b], e_c = e[c], place = (double)b;
+        double pulls_b = 0, pulls_c = 0, bends_b = 0, bends_c = 0;
+#pragma omp simd reduction(+ : pulls_b, pulls_c, bends_b, bends_c)
         for (int64_t a = 0; a < width; a++) {
-            const double r = e[b] * inverse[a], rest = 1 / (1 + r), pull = cost[a] * (r * rest);
-            product[a] = product[a] * (1 + r) + r;
-            pulled[a] += pull;
-            pulls += pull;
-            if (with_curvature) { bent[a] += pull * rest; bends += pull * rest; }
+            const double r_b = inverse[a] * (first_below[a] <= place ? e_b : 0);
+            const double r_c = inverse[a] * (first_below[a] <= place + 1 ? e_c : 0);
+            const double both = r_b + r_c + r_b * r_c, shared = 1 / (1 + both);
+            const double rest_b = (1 + r_c) * shared, rest_c = (1 + r_b) * shared;
+            const double pull_b = cost[a] * (r_b * rest_b), pull_c = cost[a] * (r_c * rest_c);
+            product[a] = product[a] * (1 + both) + both;
+            pulled[a] += pull_b + pull_c;
+            pulls_b += pull_b;
+            pulls_c += pull_c;
+            if (with_curvature) {
+                bent[a] += pull_b * rest_b + pull_c * rest_c;
+                bends_b += pull_b * rest_b;
+                bends_c += pull_c * rest_c;
+            }
         }
-        force[b] += pulls;
-        if (with_curvature) curvature[b] += bends;
-        if (++factors == factors_per_log || b == n - 1) {
+        force[b] += pulls_b;
+        force[c] += pulls_c;
+        if (with_curvature) { curvature[b] += bends_b; curvature[c] += bends_c; }
+        if (++steps == steps_per_log || c == n - 1) {
 #pragma omp simd reduction(+ : value)
             for (int64_t a = 0; a < width; a++) {
                 value += cost[a] * vector_log1p(product[a]);
                 product[a] = 0;
             }
-            factors = 0;
+            steps = 0;
         }
     }
     for (int64_t a = 0; a < n; a++) force[a] -= pulled[a];
@@ -86,7 +103,7 @@ INLINE void logistic_all_pairs_body(
         highest = t[a] > highest ? t[a] : highest;
     }
     const double range = highest - lowest;
-    if (n > 3 && range < 600)
+    if (n > 3 && range < 300)
         *value += curvature
             ? by_products(n, t, below, offset, weight, force, curvature, 1, lowest, range)
             : by_products(n, t, below, offset, weight, force, curvature, 0, lowest, range);

@@ -1,5 +1,6 @@
 """A radix argsort that runs without the GIL, at any length, in time linear in it."""
 
+from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
 cdef enum:
@@ -14,10 +15,7 @@ cdef class Sorter:
     cdef const Keyed* sort(self, const double* values, Py_ssize_t n) noexcept nogil:
         """Ascending and stable. The result lasts until the next call."""
         cdef Keyed* items = <Keyed*>&self.items[0]
-        cdef Py_ssize_t i
-        for i in range(n):
-            items[i] = Keyed(ordered_bits(values[i]), i)
-        distribute(items, <Keyed*>&self.spare[0], n)
+        deal_by_value(values, items, <Keyed*>&self.spare[0], n)
         insertion_sort(items, n)
         return items
 
@@ -34,6 +32,35 @@ cdef inline uint64_t ordered_bits(double value) noexcept nogil:
     value += 0.0  # −0 becomes +0
     memcpy(&bits, &value, 8)
     return bits ^ (-(bits >> 63) | sign)
+
+
+cdef void deal_by_value(const double* values, Keyed* items, Keyed* spare,
+                        Py_ssize_t n) noexcept nogil:
+    """The first pass cuts the values' range evenly. Leading bits would only sort by exponent."""
+    cdef Py_ssize_t[(1 << MAX_BITS) + 1] ends
+    cdef Py_ssize_t i, bucket, start = 0, n_buckets = min(n + 1, 1 << MAX_BITS)
+    cdef double low = INFINITY, high = -INFINITY
+    for i in range(n):
+        low, high = min(low, values[i]), max(high, values[i])
+    cdef double scale = (n_buckets - 1) / max(high - low, 1e-300)
+
+    memset(ends, 0, (n_buckets + 1) * sizeof(Py_ssize_t))
+    for i in range(n):
+        ends[bucket_of(values[i], low, scale) + 1] += 1
+    for bucket in range(n_buckets):
+        ends[bucket + 1] += ends[bucket]
+    for i in range(n):
+        bucket = bucket_of(values[i], low, scale)
+        items[ends[bucket]] = Keyed(ordered_bits(values[i]), i)
+        ends[bucket] += 1
+    for bucket in range(n_buckets):
+        distribute(items + start, spare, ends[bucket] - start)
+        start = ends[bucket]
+
+
+cdef inline Py_ssize_t bucket_of(double value, double low, double scale) noexcept nogil:
+    cdef double place = (value - low) * scale
+    return <Py_ssize_t>place if place > 0 else 0  # an infinite range gives NaN, and one bucket
 
 
 cdef void distribute(Keyed* items, Keyed* spare, Py_ssize_t n) noexcept nogil:
