@@ -28,7 +28,8 @@ OWN_PRIOR = np.array([5, 1, 1, 1]) / 8
 CARRY = np.array([0, 0.5, 1])
 REVERSED_PRIOR = 0.05
 NOISES = 10 ** np.arange(-6, 2.01, 0.25)
-SAME, SAME_SPREAD = 0.5, 0.5
+SAME, SAME_SPREAD = 0.15, 0.5
+LOW, HIGH = 0.15, 0.5
 BLOCK = 4096
 
 
@@ -60,6 +61,7 @@ class Account:
     carry: Floats
     noise: Floats
     n_labels: int
+    share_ranked: float  # of the labelled rows
     raw_mean: Floats  # of the Gaussians, over the labels
     gain: Floats  # (own, features, directions): the covariance of v with each eigendirection
     precision: Floats  # (own, noise, directions)
@@ -107,8 +109,6 @@ class Account:
             variance @ np.maximum(noise - (1 - self.share_ranked) * carried, 0),
         )
 
-    share_ranked: float = 0.0
-
 
 def unrelated(space: Space, labels: Labels, basis: Basis) -> tuple[Account, float]:
     """A Gaussian process on the labels alone, and the log of its unnormalised prior."""
@@ -116,7 +116,8 @@ def unrelated(space: Space, labels: Labels, basis: Basis) -> tuple[Account, floa
     prior = log_prior(basis.width, np.sum(features**2) / len(labels.rows), NOISES)
     one, means = np.ones(1), np.zeros((len(features), 1))
     solved = _weighed(labels, features, features.T[None], targets, means, NOISES, prior[None, None])
-    account = Account(basis, None, one, one, 0 * one, NOISES, len(labels.rows), raw_mean, *solved)
+    n = len(labels.rows)
+    account = Account(basis, None, one, one, 0 * one, NOISES, n, 0.0, raw_mean, *solved)
     return account, log_sum(prior)
 
 
@@ -137,7 +138,7 @@ def related(space: Space, labels: Labels, scores: Scores, trend: Trend) -> Accou
     # The labels' noise is either about that of the ranking, or anything.
     noise = NOISES[(NOISES > 1e-4) & (NOISES < 5)]
     same = np.exp(-0.5 * (np.log(noise / trend.noise) / SAME_SPREAD) ** 2) + 1e-100
-    other = np.minimum(1, noise / 0.003)
+    other = np.minimum(1, noise / LOW / trend.noise) * np.minimum(1, trend.noise / noise) ** HIGH
     by_noise = SAME * same / same.sum() + (1 - SAME) * other / other.sum()
     # An unranked row's r is not known, so its part in that row's label must fit within the noise.
     room = noise >= 0.7 * (1 - is_ranked.mean()) * carry[:, None] ** 2 * trend.noise
@@ -148,7 +149,7 @@ def related(space: Space, labels: Labels, scores: Scores, trend: Trend) -> Accou
     solved = _weighed(labels, features, cross, columns[:, 1:], means, noise, prior)
     n = len(labels.rows)
     return Account(
-        trend.basis, trend, own, sign, carry, noise, n, raw_mean, *solved, is_ranked.mean()
+        trend.basis, trend, own, sign, carry, noise, n, is_ranked.mean(), raw_mean, *solved
     )
 
 

@@ -48,6 +48,15 @@ class Scores:
         means = self._averaging @ values
         return values - (means if len(means) == 1 else means[self.group])
 
+    def places(self) -> Floats:
+        """Per row: the share of its group that lies below it, counting ties as half."""
+        level = self.value.round(9)
+        order = np.lexsort((level, self.group))
+        ties, sizes = run_bounds(self.group[order], level[order]), np.bincount(self.group)
+        middle = np.empty(len(order))
+        middle[order] = np.repeat((ties[:-1] + ties[1:]) / 2, np.diff(ties))
+        return (middle - (np.cumsum(sizes) - sizes)[self.group]) / sizes[self.group]
+
     def standardised(self) -> Scores:
         scores = replace(self, weight=self.weight / self.weight.mean())
         value = scores.centred(scores.value)

@@ -23,7 +23,7 @@ RELEVANCE_ROWS = 2000
 RELEVANCE_ROUNDS = 3
 NEGLIGIBLE = 4.0  # in log probability
 MARGIN, RANK_WEIGHT, BLEND = 0.85, 2.0, 0.5
-POWER, FLOOR, COST, KEEP = 0.7, 0.1, 0.5, 0.0
+POWER, FLOOR, COST = 0.7, 0.1, 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from rankqp.prior.scores import Scores, pooled
 from rankqp.prior.trend import fit_trends
 
 # Log prior odds that scores bear on the labels, by their log Bayes factor against white noise.
-STRUCTURE, ODDS = (-3.0, 0.0, 3.0), (-2.5, -0.85, 0.0)
+STRUCTURE, ODDS = (-3.0, 0.0, 3.0), (-2.5, -0.4, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
