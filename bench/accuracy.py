@@ -1,0 +1,261 @@
+"""How much RankPriorRegressor gains from a ranking, how honest it is, and how long it takes.
+
+    python bench/accuracy.py [--data DIR] [--trials N] [--first-seed N] [PART ...]
+
+A part is a scenario's name, "growth" or "time"; the default is all of them. Every trial has 20
+labels. An error is a mean squared error as a ratio to that of a Gaussian process on the labels
+alone, and a row's first figure is the geometric mean over the data sets.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from scipy.stats import gmean
+from sklearn.datasets import load_diabetes, make_friedman1
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.preprocessing import scale
+
+from rankqp import Ranking, RankPriorRegressor
+
+Floats = NDArray[np.float64]
+N_LABELS, N_TEST = 20, 1500
+
+
+class Table(NamedTuple):
+    X: Floats
+    y: Floats
+    proxy: Floats | None = None  # a cheap ordering, made without the target
+    truth: Floats | None = None  # the noise-free target, to score against where it is known
+
+
+class Sample(NamedTuple):
+    """The rows given to `fit`. The first N_LABELS are measured."""
+
+    y: Floats
+    proxy: Floats | None
+    spread: float  # of the whole table's targets
+    noise: Floats  # standard normal, one per row
+    rng: Generator
+
+    def unmeasured(self, scores: Floats) -> Floats:
+        """The scores, with the measured rows left out of the list."""
+        return np.r_[np.full(N_LABELS, np.nan), scores[N_LABELS:]]
+
+    def top_half(self) -> Floats:
+        return self.unmeasured(np.where(self.y > np.median(self.y), self.y, np.nan))
+
+    def pairs(self, flipped: float) -> Ranking:
+        """Two random pairs for each unmeasured row, with a share of them the wrong way round."""
+        n = len(self.y) - N_LABELS
+        first = self.rng.integers(n, size=2 * n)
+        pairs = N_LABELS + np.column_stack([first, (first + self.rng.integers(1, n, 2 * n)) % n])
+        swap = (self.y[pairs[:, 0]] < self.y[pairs[:, 1]]) ^ (self.rng.random(2 * n) < flipped)
+        return Ranking.from_pairs(np.where(swap[:, None], pairs[:, ::-1], pairs), len(self.y))
+
+    def good_and_junk(self) -> Ranking:
+        return Ranking.combine(good=self.unmeasured(self.y), junk=self.unmeasured(self.noise))
+
+
+class Scenario(NamedTuple):
+    n_ranked: int
+    ranking: Callable[[Sample], Ranking | Floats | None]
+    needs_proxy: bool = False
+    in_list: bool = False  # score the listed rows themselves, by `transduction_`
+
+
+SCENARIOS = {
+    "no-ranking": Scenario(0, lambda s: None),
+    "short": Scenario(20, lambda s: s.unmeasured(s.y)),
+    "long": Scenario(200, lambda s: s.unmeasured(s.y)),
+    "noisy": Scenario(200, lambda s: s.unmeasured(s.y + s.spread * s.noise)),
+    "top-half": Scenario(200, Sample.top_half),
+    "reversed": Scenario(200, lambda s: s.unmeasured(-s.y)),
+    "junk": Scenario(200, lambda s: s.unmeasured(s.noise)),
+    "junk-short": Scenario(20, lambda s: s.unmeasured(s.noise)),
+    "good-and-junk": Scenario(200, Sample.good_and_junk),
+    "pairs": Scenario(200, partial(Sample.pairs, flipped=0.15)),
+    "coin-flips": Scenario(200, partial(Sample.pairs, flipped=0.5)),
+    "proxy": Scenario(200, lambda s: s.unmeasured(s.proxy), needs_proxy=True),
+    "in-list": Scenario(300, lambda s: s.proxy, needs_proxy=True, in_list=True),
+}
+
+
+class Outcome(NamedTuple):
+    error: float
+    reference_error: float
+    coverage: float  # of the 90% intervals
+    helps: float  # whether the last source was reported as helping
+    seconds: float
+
+
+def bundled_tables() -> dict[str, Table]:
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-10, 10, 5000)
+    truth = np.sinc(x / np.pi)
+    return {
+        "sinc": Table(x[:, None], truth + 0.2 * rng.normal(size=len(x)), truth=truth),
+        "diabetes": Table(*load_diabetes(return_X_y=True)),
+        "friedman": Table(*make_friedman1(2000, 6, noise=1, random_state=0)),
+    }
+
+
+def simulated_table() -> Table:
+    """Friedman's function. Its proxy misses one term, and sees a cause that X does not hold."""
+    X, y = make_friedman1(25_000, 6, noise=1, random_state=1)
+    hidden, error = np.random.default_rng(1).normal(size=(2, len(y)))
+    return Table(X, y + 2 * hidden, proxy=y + 2 * hidden - 5 * X[:, 4] + error)
+
+
+def read_table(path: Path) -> Table:
+    """A header row, then numbers. The target is last, and a column named proxy is no feature."""
+    with path.open(encoding="utf-8") as file:
+        is_proxy = np.array([name.strip('" \n') == "proxy" for name in file.readline().split(",")])
+        values = np.loadtxt(file, delimiter=",", ndmin=2)
+    proxy = values[:, is_proxy.argmax()] if is_proxy.any() else None
+    return Table(values[:, ~is_proxy][:, :-1], values[:, -1], proxy)
+
+
+def reference(X: Floats, y: Floats, X_test: Floats) -> Floats:
+    """A Gaussian process's mean, averaged by marginal likelihood over widths and noise levels."""
+    train, test = (cdist(rows, X, "sqeuclidean") / (2 * X.shape[1]) for rows in (X, X_test))
+    evidence, means = [], []
+    for width in 0.1 * 2.0 ** np.arange(7):
+        gram, cross = (np.exp(-d / width**2) * max(1, width**2) + 10 for d in (train, test))
+        eigenvalues, vectors = np.linalg.eigh(gram)
+        rotated = vectors.T @ (y - y.mean())
+        spectra = eigenvalues + np.logspace(-3, 2, 11)[:, None]
+        misfit = (rotated**2 / spectra).sum(axis=1)
+        evidence += list(-0.5 * ((len(y) - 1) * np.log(misfit) + np.log(spectra).sum(axis=1)))
+        means += list((rotated / spectra) @ (cross @ vectors).T)
+    return y.mean() + np.average(means, axis=0, weights=np.exp(np.array(evidence) - max(evidence)))
+
+
+def trial(table: Table, scenario: Scenario, seed: int) -> Outcome:
+    rng, n_seen = np.random.default_rng(seed), N_LABELS + scenario.n_ranked
+    seen, test = np.split(rng.permutation(len(table.y))[: n_seen + N_TEST], [n_seen])
+    proxy = None if table.proxy is None else table.proxy[seen]
+    sample = Sample(table.y[seen], proxy, table.y.std(), rng.normal(size=n_seen), rng)
+    y, ranking = np.where(np.arange(n_seen) < N_LABELS, sample.y, np.nan), scenario.ranking(sample)
+
+    start = time.perf_counter()
+    model = RankPriorRegressor().fit(table.X[seen], y, ranking)
+    seconds = time.perf_counter() - start
+    if scenario.in_list:
+        test, predicted = seen[N_LABELS:], model.transduction_[N_LABELS:]
+        low, high = (end[N_LABELS:] for end in model.transduction_interval())
+    else:
+        predicted, (low, high) = model.predict(table.X[test]), model.predict_interval(table.X[test])
+
+    spread = table.X[seen].std(axis=0)
+    Z = table.X / np.where(spread > 0, spread, np.inf)
+    alone = reference(Z[seen[:N_LABELS]], y[:N_LABELS], Z[test])
+    truth = (table.y if table.truth is None else table.truth)[test]
+    verdicts = [finding.verdict for finding in model.report_.values()]
+    return Outcome(
+        np.mean((predicted - truth) ** 2),
+        np.mean((alone - truth) ** 2),
+        np.mean((low <= table.y[test]) & (table.y[test] <= high)),
+        verdicts[-1:] == ["helps"],
+        seconds,
+    )
+
+
+def measure(tables: dict[str, Table], scenario: Scenario, seeds: range) -> dict[str, Outcome]:
+    """Mean outcomes, for each table that has the rows to train on and 100 more to test on."""
+    return {
+        name: Outcome(*np.mean([trial(table, scenario, seed) for seed in seeds], axis=0))
+        for name, table in tables.items()
+        if len(table.y) >= N_LABELS + scenario.n_ranked + 100
+    }
+
+
+def print_scenario(name: str, tables: dict[str, Table], seeds: range) -> None:
+    scenario = SCENARIOS[name]
+    tables = {key: t for key, t in tables.items() if (t.proxy is not None) == scenario.needs_proxy}
+    found = measure(tables or {"simulated": simulated_table()}, scenario, seeds)
+    if not found:
+        print(f"{name}: no data set has enough rows")
+        return
+    ratios = {key: outcome.error / outcome.reference_error for key, outcome in found.items()}
+    _, _, coverage, helps, _ = np.transpose(list(found.values()))
+    print(
+        f"{name:<13} error {gmean(list(ratios.values())):.3f}"
+        f"  coverage {coverage.mean():.1%} ({coverage.min():.1%} to {coverage.max():.1%})"
+        f"  helps {helps.mean():.0%} ({helps.min():.0%} to {helps.max():.0%})"
+        f"  [{', '.join(f'{key} {ratio:.3f}' for key, ratio in ratios.items())}]"
+    )
+
+
+def print_growth(tables: dict[str, Table], seeds: range) -> None:
+    """Error and time against the length of a true list, on a tenth as many trials."""
+    X, y = make_friedman1(22_000, 6, noise=1, random_state=0)
+    large = {"friedman": Table(X, y)} | {k: t for k, t in tables.items() if len(t.y) >= 20_120}
+    for n_ranked in (200, 2000, 20_000):
+        scenario = SCENARIOS["long"]._replace(n_ranked=n_ranked)
+        each = (
+            f"{name} {outcome.error / outcome.reference_error:.3f} in {outcome.seconds:.2f} s"
+            for name, outcome in measure(large, scenario, seeds[::10]).items()
+        )
+        print(f"growth {n_ranked:>6,} ranked: {', '.join(each)}")
+
+
+def print_time(tables: dict[str, Table], seeds: range) -> None:
+    """A fit with 200 ranked rows, against scikit-learn's optimised process on 220 labelled rows."""
+    rival = GaussianProcessRegressor(ConstantKernel() * RBF() + WhiteKernel(), normalize_y=True)
+    for name, table in tables.items():
+        if len(table.y) < 320:
+            continue
+        times = []
+        for seed in seeds[::3]:
+            rows = np.random.default_rng(seed).permutation(len(table.y))[:220]
+            X, start = scale(table.X[rows]), time.perf_counter()
+            rival.fit(X, table.y[rows])
+            theirs = time.perf_counter() - start
+            times.append((trial(table, SCENARIOS["long"], seed).seconds, theirs))
+        ours, theirs = 1000 * np.median(times, axis=0)
+        print(f"time {name}: {ours:.0f} ms against {theirs:.0f} ms, a ratio of {ours / theirs:.1f}")
+
+
+def main() -> None:
+    parts = {name: partial(print_scenario, name) for name in SCENARIOS}
+    parts |= {"growth": partial(print_growth), "time": partial(print_time)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--data", type=Path, metavar="DIR", help=f"CSV files. {read_table.__doc__}")
+    parser.add_argument("--trials", type=int, default=60, metavar="N")
+    parser.add_argument("--first-seed", type=int, default=0, metavar="N")
+    options = parser.parse_args()
+    if unknown := [part for part in options.parts if part not in parts]:
+        parser.error(f"no part is named {unknown[0]!r}; choose from {', '.join(parts)}")
+    if options.trials < 1 or options.first_seed < 0:
+        parser.error("--trials must be at least 1, and --first-seed at least 0")
+
+    tables = bundled_tables()
+    if options.data is None:
+        print("No --data folder: using scikit-learn's diabetes data and synthetic data only.")
+    elif paths := sorted(options.data.glob("*.csv")):
+        tables |= {path.stem: read_table(path) for path in paths}
+    else:
+        parser.error(f"{options.data} has no .csv file")
+
+    warnings.filterwarnings("ignore", "the (ranking|source).* looks reversed")
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)  # the rival's, at its bounds
+    for part in options.parts or parts:
+        parts[part](tables, range(options.first_seed, options.first_seed + options.trials))
+
+
+if __name__ == "__main__":
+    main()
