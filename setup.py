@@ -24,6 +24,7 @@ def extension(name: str) -> Extension:
         f"rankqp._core.{name}",
         [str(staged / (f"{name}.c" if name == "_cyutility" else f"{name}.pyx"))],
         include_dirs=["src_c"],
+        depends=[str(header) for header in Path("src_c").glob("*.h")],
         extra_compile_args=FLAGS + SANITIZERS,
         extra_link_args=SANITIZERS,
     )

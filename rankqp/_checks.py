@@ -40,11 +40,11 @@ def _convert_objects(array: NDArray[Any], name: str) -> Floats:
 
 
 def numbers(values: Any, name: str, ndim: int = 1) -> NDArray[Any]:
-    """A numeric array with NaN for what is missing. Integers stay integers, and so stay distinct."""
+    """A numeric array with NaN for what is missing. Integers stay integers, and so distinct."""
     if type(values) is np.ndarray and values.dtype.kind == "f" and values.ndim == ndim:
         return values
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     if hasattr(values, "toarray"):
         within_memory(
             8 * math.prod(values.shape), f"making {name} dense", "Pass fewer rows at once."

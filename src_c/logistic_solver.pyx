@@ -37,8 +37,9 @@ cdef class Logistic(Newton):
     cdef bint evaluate(self) except -1 nogil:
         if not self.rescore():
             return False
-        cdef double loss = self.sweep.evaluate(self.scores, self.softness * self.margin,
-                                               self.softness * self.rank_weight, &self.force[0], NULL)
+        cdef double loss = self.sweep.evaluate(
+            self.scores, self.softness * self.margin, self.softness * self.rank_weight,
+            &self.force[0], NULL)
         self.value = self.ridge_value + loss
         if self.softness == 1:
             self.offer_point(loss)
@@ -69,7 +70,7 @@ cdef class Logistic(Newton):
                 self.evaluate()
             elif stale and (length == 0 or decrement < 1e-30 * self.value):
                 break
-            else:  # keep the Hessian for as long as it gains a digit a step
+            else:  # keep the Hessian for as long as each step cuts the gap fifty-fold
                 stale = length != 1 or self.residual > 0.02 * before
         if self.softness > 1:
             self.softness = 1

@@ -46,7 +46,7 @@ class Estimator(BaseEstimator, Generic[ModelT]):
 
     def _keep(self, model: ModelT) -> None:
         self._model, self.n_features_in_ = model, len(model.shift)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if not all(name.isdigit() for name in model.feature_names):  # not just column numbers
             self.feature_names_in_ = model.feature_names.astype(object)
 

@@ -27,7 +27,7 @@ class ScaledProblem:
         self.used = ~np.isnan(y) | self.ranking._is_ranked()
         if not self.used.all():
             X, y, self.ranking = X[self.used], y[self.used], self.ranking[self.used]
-        as_given = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        as_given: tuple[Floats, Floats] = np.zeros(X.shape[1]), np.ones(X.shape[1])
         self.shift, self.factor = scaling.feature_scaling(X) if scale else as_given
         self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
         self.Z, self.labels = (X - self.shift) * self.factor, y

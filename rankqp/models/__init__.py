@@ -8,7 +8,9 @@ from rankqp.models.mixture import MixtureModel
 from rankqp.models.neural import NeuralModel
 from rankqp.models.rbf import RBFModel
 
-KINDS: dict[str, type[Model]] = {model.kind: model for model in (MixtureModel, NeuralModel, RBFModel)}
+KINDS: dict[str, type[Model]] = {
+    model.kind: model for model in (MixtureModel, NeuralModel, RBFModel)
+}
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -1,0 +1,49 @@
+# Every target sets up its own environment. All it needs is Python 3.10+ and a C compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := pyproject.toml setup.py $(wildcard src_c/*)
+# DATA names a folder of data sets: see docs/papers.md.
+WITH_DATA := $(if $(DATA),--data "$(DATA)")
+ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
+
+.PHONY: demo test lint sanitize bench paper convergence accuracy clean
+
+demo: .venv/with-plot
+	$(BIN)/python examples/demo.py
+
+test: .venv/with-test
+	$(BIN)/pytest
+
+lint: .venv/with-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint src_c
+	$(BIN)/mypy
+	$(BIN)/stubtest rankqp._core --mypy-config-file pyproject.toml --ignore-missing-stub
+
+# Python is not built with the sanitizer, so its runtime is loaded first. The interpreter never
+# frees some of its own memory, so leaks are left to bench/bench_memory.py.
+sanitize: .venv-sanitize/ready
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc .venv-sanitize/bin/pytest --capture=sys
+
+bench: .venv/with-bench
+	$(ONE_THREAD) $(BIN)/pytest bench --benchmark-json=results/benchmarks.json $(WITH_DATA)
+	$(BIN)/python -m bench.summary results/benchmarks.json
+
+paper convergence accuracy: .venv/with-plot
+	$(ONE_THREAD) $(BIN)/python -m bench.$@ $(if $(filter convergence,$@),,$(WITH_DATA))
+
+clean:
+	rm -rf .venv .venv-sanitize build dist results rankqp.egg-info rankqp/_core/*.so
+
+.PRECIOUS: .venv/with-%
+.venv/with-%: $(SOURCES)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	mkdir -p results && touch $@
+
+.venv-sanitize/ready: $(SOURCES) $(shell find rankqp -name '*.py')
+	$(PYTHON) -m venv .venv-sanitize
+	RANKQP_SANITIZE=1 .venv-sanitize/bin/pip install --quiet ".[test]"
+	touch $@

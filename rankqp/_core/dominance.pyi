@@ -1,0 +1,11 @@
+from typing_extensions import disjoint_base
+
+from rankqp._checks import Floats, Indices
+
+@disjoint_base
+class Dominance:
+    order: Indices
+    count: Floats
+    excess: float
+    n_tied: int
+    def __init__(self, x: Floats, z: Floats, bounds: Indices, tie: float) -> None: ...

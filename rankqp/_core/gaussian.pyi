@@ -1,0 +1,15 @@
+from typing_extensions import disjoint_base
+
+from rankqp._checks import Floats
+
+@disjoint_base
+class Gaussians:
+    def __init__(
+        self,
+        centres: Floats,
+        widths: Floats | float,
+        shift: Floats | float = 0.0,
+        factor: Floats | float = 1.0,
+    ) -> None: ...
+    def design(self, X: Floats) -> Floats: ...
+    def predict(self, X: Floats, coef: Floats, intercept: Floats | float = 0) -> Floats: ...

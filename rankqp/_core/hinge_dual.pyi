@@ -1,0 +1,6 @@
+from typing_extensions import disjoint_base
+
+from rankqp._core.solver import Solver
+
+@disjoint_base
+class AllPairsHinge(Solver): ...

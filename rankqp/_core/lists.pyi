@@ -1,0 +1,17 @@
+from numpy.typing import ArrayLike
+from typing_extensions import disjoint_base
+
+from rankqp._checks import Floats, Indices
+
+@disjoint_base
+class Lists:
+    rows: ArrayLike
+    below: ArrayLike
+    bounds: ArrayLike
+    weight: ArrayLike
+    n_entries: int
+    n_pairs: int
+    def __init__(self, rows: Indices, below: Indices, bounds: Indices, weight: Floats) -> None: ...
+    def pairs(self) -> tuple[Indices, Indices, Floats]: ...
+    def weight_between(self, kind: Indices, n_kinds: int) -> Floats: ...
+    def pair_matrix(self, Phi: Floats) -> Floats: ...
