@@ -82,7 +82,7 @@ def test_theorem_3_1_is_false_as_printed():
     assert lost <= bound
 
 
-@pytest.mark.parametrize("gains", permutations([3, 1, 0]))
+@pytest.mark.parametrize("gains", [*permutations([3, 1, 0])])
 def test_row_order_does_not_settle_ties(gains):
     assert ndcg(gains, [7, 7, 7]) == pytest.approx(0.782510, abs=1e-6)
     assert ranking_error(gains, [7, 7, 7]) == 0.5
