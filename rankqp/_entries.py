@@ -34,7 +34,13 @@ class Items:
         ids = _as_list(items, "items", "the number of rows, or the rows' ids in row order")
         self.n_rows, self.row_of_id = len(ids), {}
         for row, name in enumerate(ids):
-            if (first := self.row_of_id.setdefault(name, row)) != row:
+            try:
+                first = self.row_of_id.setdefault(name, row)
+            except TypeError:
+                raise ValueError(
+                    f"items has {name!r} at row {row}, which cannot be an id"
+                ) from None
+            if first != row:
                 raise ValueError(f"items has the id {name!r} twice, at rows {first} and {row}")
 
     def row(self, entry: Any, argument: str, index: int) -> int:

@@ -30,7 +30,8 @@ def k_center(Z: Floats, n_centers: int) -> Floats:
 def k_means(Z: Floats, n_centers: int, rng: np.random.Generator) -> Floats:
     """Lloyd's iterations from a k-means++ start, on a sample if the rows are many."""
     # Sorting along a generic direction puts the rows in an order of their own.
-    order = np.argsort(np.einsum("ij,j->i", Z, rng.normal(size=Z.shape[1])))
+    varies = np.ptp(Z, axis=0) > 0
+    order = np.argsort(np.einsum("ij,j->i", Z[:, varies], rng.normal(size=varies.sum())))
     mean = Z.mean(axis=0)
     Z = Z[rng.permutation(order)[: MEANS_ROWS_PER_CENTER * n_centers]] - mean
     chosen, distance = [Z[0]], _squared_distances(Z, Z[0])

@@ -30,7 +30,7 @@ class ScaledProblem:
         as_given: tuple[Floats, Floats] = np.zeros(X.shape[1]), np.ones(X.shape[1])
         self.shift, self.factor = scaling.feature_scaling(X) if scale else as_given
         self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
-        self.Z, self.labels = (X - self.shift) * self.factor, y
+        self.Z, self.labels = (X - self.shift) * self.factor, (y - self.y_mean) / self.y_scale
 
     def design(self, centers: Floats, widths: Floats) -> Floats:
         return Gaussians(centers, widths).design(self.Z)
@@ -82,7 +82,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         """Solve with this basis, and these values of alpha, rank_weight and margin."""
         self.solution_ = solve(
             problem.design(centers, widths),
-            (problem.labels - problem.y_mean) / problem.y_scale,
+            problem.labels,
             problem.ranking,
             loss=self.loss,
             weighting=self.weighting,

@@ -101,8 +101,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
             f"training {n_hidden:,} units on {len(Z):,} rows",
             "Lower n_hidden.",
         )
-        start = random_parameters(Z.shape[1], n_hidden, _checks.generator(self.random_state))
-        start[:-2][~Z.any(axis=0)] = 0
+        start = random_parameters(Z, n_hidden, _checks.generator(self.random_state))
         if not losses.lists.n_pairs:  # nothing to order: a constant
             return Trained(0 * start, 0.0, 0, True)
         if self.loss == "squared":

@@ -59,7 +59,7 @@ class RBFRankRegressorCV(RBFNetwork):
         n_centers: ArrayLike = (5, 10, 20, 40),
         alphas: ArrayLike | None = None,
         rank_weights: ArrayLike | None = None,
-        margins: ArrayLike = (1.0,),
+        margins: ArrayLike = (0.5,),
         weighting: str = "uniform",
         centers: str | ArrayLike = "k-center",
         width: float | ArrayLike | None = None,
@@ -114,7 +114,8 @@ class RBFRankRegressorCV(RBFNetwork):
                     )
 
         shape = len(bases), len(grid["margin"]), len(folds)
-        results = Parallel(self.n_jobs, prefer="threads", return_as="generator")(tasks())
+        return_as = "generator" if self.progress else "list"  # not every backend can yield
+        results = Parallel(self.n_jobs, prefer="threads", return_as=return_as)(tasks())
         if self.progress:
             results = with_progress(results, int(np.prod(shape)), "folds")
         table = np.array(list(results))
@@ -125,8 +126,9 @@ class RBFRankRegressorCV(RBFNetwork):
             what = f"{np.sum(~converged)} of the search's {gaps.size} fits"
             warn_not_converged(what, gaps.max(), method.tol, steps.max() >= method.max_iter)
 
-        self.cv_results_ = _tabulated(grid, -errors)
-        best = int(np.argmax(self.cv_results_["mean_test_score"]))
+        self.cv_results_ = _tabulated(grid, errors, problem.y_scale**2)
+        mean_error = errors.mean(axis=1)
+        best = int(np.argmax(mean_error <= mean_error.min() * (1 + 1e-9)))  # not left to rounding
         self.best_params_ = dict(self.cv_results_["params"][best])
         self.best_score_ = float(self.cv_results_["mean_test_score"][best])
         weights = dict(self.best_params_)
@@ -169,13 +171,14 @@ class RBFRankRegressorCV(RBFNetwork):
         return folds
 
 
-def _tabulated(grid: dict[str, Any], scores: Floats) -> dict[str, Any]:
+def _tabulated(grid: dict[str, Any], errors: Floats, unit: float) -> dict[str, Any]:
+    scores = -unit * errors
     settings = list(product(*(values.tolist() for values in grid.values())))
     return {
         "params": [dict(zip(grid, setting, strict=True)) for setting in settings],
         **{f"param_{name}": np.array([s[i] for s in settings]) for i, name in enumerate(grid)},
         **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
         "mean_test_score": scores.mean(axis=1),
-        "std_test_score": scores.std(axis=1),
-        "rank_test_score": rankdata(-scores.mean(axis=1), "min").astype(int),
+        "std_test_score": unit * errors.std(axis=1),
+        "rank_test_score": rankdata(errors.mean(axis=1), "min").astype(int),
     }

@@ -20,10 +20,12 @@ class Trained(NamedTuple):
     converged: bool
 
 
-def random_parameters(n_features: int, n_hidden: int, rng: np.random.Generator) -> Floats:
+def random_parameters(Z: Floats, n_hidden: int, rng: np.random.Generator) -> Floats:
     """Units that bend within standardised data, and an output that starts near zero."""
-    parameters = rng.normal(size=(n_features + 2, n_hidden))
-    parameters[:-2] /= np.sqrt(n_features)
+    drawn = np.r_[Z.any(axis=0), True, True]  # a constant column draws nothing, to have no effect
+    parameters = np.zeros((len(drawn), n_hidden))
+    parameters[drawn] = rng.normal(size=(drawn.sum(), n_hidden))
+    parameters[:-2] /= np.sqrt(max(1, drawn.sum() - 2))
     parameters[-1] /= n_hidden
     return parameters
 

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_allclose
+from problems import table
+from scipy.spatial.distance import cdist
+
+from rankqp import RBFRankRegressor
+
+
+def gaussians(X, centers, widths):
+    return np.c_[np.ones(len(X)), np.exp(-cdist(X, centers, "sqeuclidean") / widths**2)]
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "hard"])
+@pytest.mark.parametrize("scale", [True, False])
+def test_the_fit_is_the_optimum_of_the_stated_problem(rng, loss, scale):
+    X, y, scores = table(rng, n_ranked=12)
+    X, y, new = 2 * X + 1, 3 * y - 4, rng.normal(size=(50, 3))
+    centers, widths = X[::2], rng.uniform(2, 3, 14)
+    terms = {"loss": loss, "alpha": 0.2, "rank_weight": 2, "margin": 0.5}
+    model = RBFRankRegressor(centers=centers, width=widths, scale=scale, tol=1e-13, **terms)
+    unit, mean, spread = (X.std(axis=0), np.nanmean(y), np.nanstd(y)) if scale else (1, 0, 1)
+    Phi, Phi_new = (gaussians(rows / unit, centers / unit, widths) for rows in (X, new))
+    w = reference.optimum(Phi, (y - mean) / spread, reference.score_pairs(scores), **terms)
+    assert_allclose(model.fit(X, y, scores).predict(new), mean + spread * Phi_new @ w, atol=1e-5)
+    assert_allclose(model.centers_, centers)
+
+
+@pytest.mark.parametrize("n_centers", [1, 7, 8, 33, 130])
+@pytest.mark.parametrize("n_features", [1, 5])
+def test_fused_prediction_near_and_far(rng, vector_level, n_centers, n_features):
+    X, y, _ = table(rng, n_labels=130, n_features=n_features)
+    model = RBFRankRegressor(n_centers=n_centers, scale=False).fit(X, y)
+    new = rng.normal(size=(60, n_features)) * np.geomspace(0.1, 1e6, 60)[:, None]
+    expected = gaussians(new, model.centers_, model.widths_) @ model.solution_.coef
+    assert_allclose(model.predict(new), expected, atol=1e-12)
+
+
+def test_k_center_adds_the_farthest_row_and_sets_the_width():
+    X = np.array([[0.0], [1], [4], [5], [10]])
+    model = RBFRankRegressor(n_centers=3, scale=False).fit(X, X[:, 0])
+    assert model.centers_.ravel().tolist() == [4, 10, 0]
+    assert_allclose(model.widths_, 2 * np.mean([4, 6, 4]))
+
+
+def test_k_means_finds_planted_clusters(rng):
+    X = np.repeat([[0, 0], [20, 0], [40, 20]], 30, axis=0) + rng.normal(size=(90, 2))
+    found = RBFRankRegressor(n_centers=3, centers="k-means").fit(X, X[:, 0]).centers_
+    assert_allclose(found[np.argsort(found[:, 0])], X.reshape(3, 30, 2).mean(axis=1))
+
+
+@pytest.mark.parametrize("centers", ["k-center", "k-means"])
+def test_more_centres_than_distinct_rows(centers):
+    model = RBFRankRegressor(n_centers=10**9, centers=centers).fit([[1], [1], [2]], [2, 4, 3])
+    assert sorted(model.centers_.ravel()) == pytest.approx([1, 2])
+
+
+def test_an_early_stop_warns(rng):
+    with pytest.warns(RuntimeWarning, match="did not converge"):
+        model = RBFRankRegressor(max_iter=1).fit(*table(rng))
+    assert not model.solution_.converged
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_centers": 0}, "n_centers must be an integer"),
+        ({"centers": "random"}, "centers, unless an array, must be one of"),
+        ({"centers": np.ones((4, 2))}, r"centers has shape \(4, 2\).*3 columns"),
+        ({"centers": np.ones((5000, 3))}, "5,000 centres are over the limit"),
+        ({"width": [1, 2]}, "width has 2 values, but there are 50 centres"),
+        ({"width": 0}, "width must be a positive"),
+        ({"centers": "k-means", "random_state": "x"}, "random_state cannot be 'x'"),
+    ],
+)
+def test_bad_options_are_named(rng, options, message):
+    with pytest.raises(ValueError, match=message):
+        RBFRankRegressor(**options).fit(*table(rng))

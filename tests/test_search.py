@@ -1,0 +1,109 @@
+"""RBFRankRegressorCV and LabelledKFold."""
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import table
+from sklearn.model_selection import GridSearchCV, KFold
+
+from rankqp import LabelledKFold, RBFRankRegressor, RBFRankRegressorCV
+
+SMALL = {"n_centers": [4, 8], "alphas": [0.1, 1], "rank_weights": [0.1, 1], "cv": 3}
+
+
+def test_folds_test_each_label_once_and_train_on_all_else(rng):
+    X, y, _ = table(rng, n_labels=11)
+    folds = list(LabelledKFold(4).split(X, y))
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(11))
+    assert [len(test) for _, test in folds] == [3, 3, 3, 2]
+    assert all(sorted([*train, *test]) == list(range(len(X))) for train, test in folds)
+    with pytest.raises(ValueError, match="12 folds need at least 12 labelled rows"):
+        list(LabelledKFold(12).split(X, y))
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "hard"])
+@pytest.mark.parametrize("n_ranked", [8, 50])
+@pytest.mark.filterwarnings("ignore:the hard constraints")
+def test_scores_equal_those_of_grid_search(rng, loss, n_ranked):
+    X, y, scores = table(rng, n_ranked=n_ranked)
+    scores[:4] = y[:4]  # some rows are both labelled and ranked
+    fixed = {"loss": loss, "centers": X[::3], "width": 2, "scale": False}
+    fixed["tol"] = 1e-8 if loss == "hard" else 1e-13
+    alphas, margins = [0.01, 0.3, 10], [1] if loss == "hard" else [0.3, 1]
+    weights = [0, 1] if loss == "hard" else [0, 0.01, 1, 20]
+    ours = RBFRankRegressorCV(alphas=alphas, rank_weights=weights, margins=margins, cv=4, **fixed)
+    theirs = GridSearchCV(
+        RBFRankRegressor(**fixed),
+        {"alpha": alphas, "rank_weight": weights, "margin": margins},
+        cv=LabelledKFold(4),
+        scoring="neg_mean_squared_error",
+    )
+    ours.fit(X, y, ranking=scores), theirs.fit(X, y, ranking=scores)
+    for key in ("split0_test_score", "split3_test_score", "mean_test_score", "std_test_score"):
+        assert_allclose(ours.cv_results_[key], theirs.cv_results_[key], atol=1e-5)
+    assert ours.best_params_ == theirs.best_params_ | {"n_centers": len(X[::3])}
+    assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-5)
+
+
+def test_the_default_grids_are_the_papers(rng):
+    results = RBFRankRegressorCV(n_centers=5).fit(*table(rng, n_ranked=10)).cv_results_
+    assert_allclose(np.unique(results["param_alpha"]), np.geomspace(0.01, 100, 10))
+    assert_allclose(np.unique(results["param_rank_weight"]), np.geomspace(0.001, 1000, 10))
+    assert len(results["split9_test_score"]) == 100
+
+
+def test_it_finds_the_size_that_a_wiggly_target_needs(rng):
+    X = rng.uniform(-3, 3, (80, 1))
+    model = RBFRankRegressorCV(n_centers=[2, 20, 3], rank_weights=1).fit(X, np.sin(3 * X[:, 0]))
+    assert model.best_params_["n_centers"] == len(model.centers_) == 20
+
+
+def test_given_folds_are_numbered_by_the_rows_of_x(rng):
+    X, y, scores = (array[::-1] for array in table(rng))
+    scores[:20] = np.nan  # rows that the search drops
+    options = SMALL | {"cv": list(LabelledKFold(3).split(X, y))}
+    given, own = (RBFRankRegressorCV(**each).fit(X, y, scores) for each in (options, SMALL))
+    assert_allclose(given.cv_results_["mean_test_score"], own.cv_results_["mean_test_score"])
+    with pytest.raises(ValueError, match="fold 0 needs a label on each side"):
+        RBFRankRegressorCV(cv=KFold(3)).fit(X, y, scores)
+
+
+def assert_workers_change_nothing(rng):
+    data = table(rng)
+    one, two = (RBFRankRegressorCV(n_jobs=n, **SMALL).fit(*data) for n in (1, 2))
+    assert_array_equal(two.cv_results_["mean_test_score"], one.cv_results_["mean_test_score"])
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_workers_change_nothing(rng, backend):
+    with joblib.parallel_config(backend=backend):
+        assert_workers_change_nothing(rng)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
+def test_a_search_on_a_dask_cluster(rng):
+    from dask.distributed import Client
+
+    with (
+        Client(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        assert_workers_change_nothing(rng)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+
+
+def test_progress_is_drawn_only_on_request(rng, capsys):
+    RBFRankRegressorCV(**SMALL).fit(*table(rng))
+    assert capsys.readouterr() == ("", "")
+    RBFRankRegressorCV(progress=True, **SMALL).fit(*table(rng))
+    assert capsys.readouterr().err.endswith("#] 6/6 folds\n")
+
+
+def test_fits_that_stop_early_are_counted(rng):
+    with pytest.warns(RuntimeWarning) as caught:
+        RBFRankRegressorCV(max_iter=1, **SMALL).fit(*table(rng))
+    assert "of the search's 24 fits did not converge" in str(caught[0].message)
