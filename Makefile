@@ -28,7 +28,7 @@ sanitize: .venv-sanitize/ready
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc .venv-sanitize/bin/pytest --capture=sys
 
 bench: .venv/with-bench
-	$(ONE_THREAD) $(BIN)/pytest bench --benchmark-json=results/benchmarks.json $(WITH_DATA)
+	$(ONE_THREAD) $(BIN)/python -m pytest bench --benchmark-json=results/benchmarks.json $(WITH_DATA)
 	$(BIN)/python -m bench.summary results/benchmarks.json
 
 paper convergence accuracy: .venv/with-plot
