@@ -1,5 +1,6 @@
 """Importing, threads and Ctrl-C."""
 
+import contextlib
 import signal
 import subprocess
 import sys
@@ -64,8 +65,8 @@ def test_ctrl_c(race, benchmark, name):
 
     def fit_until_stopped():
         signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-        with pytest.raises(KeyboardInterrupt):
-            while True:  # noqa: PT012
+        with contextlib.suppress(KeyboardInterrupt):
+            while True:
                 fit()
 
     signal.signal(signal.SIGALRM, handle)
