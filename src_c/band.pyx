@@ -4,8 +4,9 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
-from rankqp._core.fenwick cimport Sum, before, clear, insert, select
 from rankqp._core.hinge cimport LONG_LIST, Place
+from rankqp._core.prefix_tree cimport (LOOK_AHEAD, Sum, before, clear, expect_insert, insert,
+                                       select)
 
 
 cdef class Band:
@@ -95,7 +96,7 @@ cdef class Band:
         cdef Py_ssize_t a, position, n = stop - start, tier_start, tier_stop = stop
         cdef Place* places = <Place*>&self.sweep.places[0]
         cdef Sum* tree = <Sum*>&self.sweep.tree[0]
-        cdef double stride, pick, skipped
+        cdef double stride, pick, skipped, rank
         clear(tree, n)
         while tier_stop > start:
             tier_start = self.sweep.lists.tier_start(tier_stop - 1)
@@ -103,13 +104,15 @@ cdef class Band:
                 stride = self.stride_of(a)
                 if stride == INFINITY:
                     continue
-                skipped = before(tree, places[a].band_start).weight
+                skipped = before(tree, n, places[a].band_start).weight
                 pick = self.until_next * stride
                 while pick < self.sweep.band_size[a]:
-                    position = select(tree, n, skipped + <Py_ssize_t>pick)
+                    rank = skipped + <Py_ssize_t>pick
+                    position = select(tree, n, &rank)
                     self.keep(a, start + self.sweep.order[stop - 1 - position], stride)
                     pick += stride
                 self.until_next = (pick - self.sweep.band_size[a]) / stride
             for a in range(tier_start, tier_stop):
+                expect_insert(tree, n, places[max(a - LOOK_AHEAD, start)].position)
                 insert(tree, n, places[a].position, 1, 0)
             tier_stop = tier_start

@@ -9,9 +9,10 @@ from rankqp._core.places import sort_within
 
 from libc.stdint cimport int64_t
 
-from rankqp._core.fenwick cimport Sum, before_and_between, clear, insert
 from rankqp._core.interrupt cimport spend
 from rankqp._core.lists cimport typical
+from rankqp._core.prefix_tree cimport (LOOK_AHEAD, Sum, before_and_between, clear, expect_insert,
+                                       insert, tree_doubles)
 
 
 cdef class Dominance:
@@ -35,7 +36,7 @@ cdef class Dominance:
         self.by_z = sort_within(self.z, bounds)
         self.counts = self.count = np.empty(len(x))
         self.level = np.empty(len(x), np.int64)
-        self.tree = np.empty(2 * np.diff(bounds).max(initial=0) + 2)
+        self.tree = np.empty(tree_doubles(np.diff(bounds).max(initial=1)))
         cdef Py_ssize_t i
         with nogil:
             for i in range(bounds.shape[0] - 1):
@@ -53,7 +54,7 @@ cdef class Dominance:
     cdef int climb(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_levels) except -1 nogil:
         """Go up in x, with the rows already passed in a tree over z."""
         cdef Sum* tree = <Sum*>&self.tree[0]
-        cdef Sum below, equal = Sum(0, 0)
+        cdef Sum below, equal
         cdef Py_ssize_t a, level, passed = start
         cdef double centre = typical(&self.x[start], stop - start)
         clear(tree, n_levels)
@@ -62,7 +63,8 @@ cdef class Dominance:
                 insert(tree, n_levels, self.level[passed], 1, self.x[passed] - centre)
                 passed += 1
             level = self.level[a]
-            below = before_and_between(tree, level, level + (self.tie > 0), &equal)
+            expect_insert(tree, n_levels, self.level[min(a + LOOK_AHEAD, stop - 1)])
+            below = before_and_between(tree, n_levels, level, level + (self.tie > 0), &equal)
             self.counts[a] = below.weight + self.tie * equal.weight
             self.excess += max(0, self.counts[a] * (self.x[a] - centre)
                                - (below.moment + self.tie * equal.moment))

@@ -12,8 +12,9 @@ They therefore agree to the last bit about which pairs are in the band.
 from libc.string cimport memset
 
 from rankqp._core.cpu cimport vector_level
-from rankqp._core.fenwick cimport Sum, before_and_between, clear, insert
 from rankqp._core.pool cimport Pool
+from rankqp._core.prefix_tree cimport (LOOK_AHEAD, Sum, before_and_between, clear, expect_insert,
+                                       expect_query, insert, prefetch, tree_doubles)
 
 
 cdef extern from "hinge.h" nogil:
@@ -33,7 +34,7 @@ cdef class HingeSweep:
             self.order = pool.indices(lists.n_entries)
             self.places = pool.indices(lists.n_entries * sizeof(Place) // 8)
             self.ascending = pool.reals(lists.longest)
-            self.tree = pool.reals(2 * lists.longest + 2)
+            self.tree = pool.reals(tree_doubles(lists.longest))
 
     cdef void evaluate(self, const double[::1] scores, double margin, double width, double scale,
                        double[::1] force) noexcept nogil:
@@ -73,6 +74,7 @@ cdef class HingeSweep:
                 full += 1
             while partial < n and f[i] > f[partial] - outer:
                 partial += 1
+            prefetch(places + self.order[start + min(i + LOOK_AHEAD, n - 1)])
             places[self.order[start + i]] = Place(n - 1 - i, n - high, n - low, full, partial)
 
     cdef void sweep_up(self, Py_ssize_t start, Py_ssize_t stop, const double[::1] scores,
@@ -81,13 +83,18 @@ cdef class HingeSweep:
         cdef Py_ssize_t a, n = stop - start, tier_start, tier_stop = stop
         cdef Place* places = <Place*>&self.places[0]
         cdef Sum* tree = <Sum*>&self.tree[0]
+        cdef Place* coming
         cdef Sum full, band
         cdef double cost, pull, f, centre = self.ascending[n // 2]
         clear(tree, n)
         while tier_stop > start:
             tier_start = self.lists.tier_start(tier_stop - 1)
             for a in range(tier_start, tier_stop):
-                full = before_and_between(tree, places[a].band_start, places[a].band_stop, &band)
+                coming = &places[max(a - LOOK_AHEAD, start)]
+                expect_query(tree, n, coming.band_start)
+                expect_query(tree, n, coming.band_stop)
+                expect_insert(tree, n, coming.position)
+                full = before_and_between(tree, n, places[a].band_start, places[a].band_stop, &band)
                 cost, f = self.scale * self.lists.weight[a], scores[a] - centre
                 pull = full.weight + ramp(
                     band.moment - band.weight * (f - (self.margin + self.width)),
@@ -109,13 +116,19 @@ cdef class HingeSweep:
         cdef Py_ssize_t b, n = stop - start, tier_start = start, tier_stop
         cdef Place* places = <Place*>&self.places[0]
         cdef Sum* tree = <Sum*>&self.tree[0]
+        cdef Place* coming
         cdef Sum full, band
         cdef double centre = self.ascending[n // 2]
         clear(tree, n)
         while tier_start < stop:
             tier_stop = self.lists.below[tier_start]
             for b in range(tier_start, tier_stop):
-                full = before_and_between(tree, places[b].upper_start, places[b].upper_stop, &band)
+                coming = &places[min(b + LOOK_AHEAD, stop - 1)]
+                expect_query(tree, n, coming.upper_start)
+                expect_query(tree, n, coming.upper_stop)
+                expect_insert(tree, n, n - 1 - coming.position)
+                full = before_and_between(
+                    tree, n, places[b].upper_start, places[b].upper_stop, &band)
                 force[b] += full.weight + ramp(
                     band.weight * (scores[b] - centre + self.margin + self.width) - band.moment,
                     band.weight, self.width)

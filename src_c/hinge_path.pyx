@@ -68,7 +68,7 @@ cdef class Hinge(AllPairsHinge):
         cdef double reach = 1, n_before = INFINITY, n_band, decrement, length = 1
         cdef double small = max(8 * self.k, min(self.lists.n_entries // 16, 8192))
         cdef int steps_at_width = 0
-        cdef bint crowded = False, centred, narrowest
+        cdef bint crowded = False, centred, narrowest, hurry
         if not (self.rescore() and self.open_band(min(small, self.lists.n_pairs // 2))):
             return 0
         for _ in range(MAX_NEWTON_STEPS):
@@ -94,7 +94,9 @@ cdef class Hinge(AllPairsHinge):
                          or self.smoothing_noise > max(self.smoothing_gap, 0))
             if n_band <= small or crowded or narrowest or self.finished():
                 reach = self.try_finishes(reach) / SHRINK
-            if self.finished() or narrowest or not self.narrow():
+            # With a dense band that needed no correction, the path is straight: stride ahead.
+            hurry = steps_at_width == 0 and not crowded and n_band * SHRINK * SHRINK > MAX_LISTED
+            if self.finished() or narrowest or not self.narrow(SHRINK * (SHRINK if hurry else 1)):
                 break
             n_before, steps_at_width = n_band, 0
         return 0
@@ -167,15 +169,15 @@ cdef class Hinge(AllPairsHinge):
         self.factorise()
         return 0
 
-    cdef bint narrow(self) except -1 nogil:
+    cdef bint narrow(self, double shrink) except -1 nogil:
         """Shrink the band, and step along the path's tangent so that its pairs stay inside."""
         cdef Py_ssize_t j
         cdef double before = self.value, length = 1
         for j in range(self.k):  # width · ∂gradient/∂width = drift
-            self.drift[j] = self.gradient[j] - (1 - SHRINK) * self.drift[j]
+            self.drift[j] = self.gradient[j] - (1 - shrink) * self.drift[j]
         self.find_direction(&self.drift[0])
         self.set_out()
-        self.width *= SHRINK
+        self.width *= shrink
         for _ in range(4):  # staying put would already lower the value
             if self.go(length) and self.value <= before:
                 return True

@@ -17,9 +17,9 @@ import numpy as np
 from libc.string cimport memset
 
 from rankqp._core.cpu cimport vector_level
-from rankqp._core.fenwick cimport Sum, before, clear, insert
 from rankqp._core.interrupt cimport spend
 from rankqp._core.pool cimport Pool
+from rankqp._core.prefix_tree cimport Sum, before, clear, insert, tree_doubles
 
 
 cdef extern from "chebyshev.h" nogil:
@@ -74,7 +74,7 @@ cdef class Panels:
         if self.moments.shape[0] < self.cells.size * TERMS:
             with gil:
                 self.moments = np.empty(self.cells.size * TERMS)
-                self.tree = np.empty(2 * self.cells.size + 2)
+                self.tree = np.empty(tree_doubles(self.cells.size))
                 self.slot_of = np.zeros(self.cells.size, np.int64)
         # A block pays for each pair of panels, and an entry for each entry of its block.
         cdef Py_ssize_t length = min(CHUNK, SHORT_BLOCK * (1 + self.cells.size // 6))
@@ -168,7 +168,7 @@ cdef class Panels:
                     translate(level, &self.tables[function, <Py_ssize_t>apart + REACH, 0, 0],
                               &self.moments[source * TERMS], series)
                 source += 1
-            far = before(<Sum*>&self.tree[0], self.cells.size - source)
+            far = before(<Sum*>&self.tree[0], self.cells.size, self.cells.size - source)
             if function == PULL:
                 series[0] += far.weight
             elif function == LOSS:  # Σ weight · (t − t_i), with t_i = WIDTH · (key + (x + 1) / 2)
