@@ -42,8 +42,9 @@ class Table(NamedTuple):
 class Sample(NamedTuple):
     """The rows given to `fit`. The first N_LABELS are measured."""
 
+    X: Floats
     y: Floats
-    proxy: Floats | None
+    proxy: Floats
     spread: float  # of the whole table's targets
     noise: Floats  # standard normal, one per row
     rng: Generator
@@ -62,6 +63,12 @@ class Sample(NamedTuple):
         pairs = N_LABELS + np.column_stack([first, (first + self.rng.integers(1, n, 2 * n)) % n])
         swap = (self.y[pairs[:, 0]] < self.y[pairs[:, 1]]) ^ (self.rng.random(2 * n) < flipped)
         return Ranking.from_pairs(np.where(swap[:, None], pairs[:, ::-1], pairs), len(self.y))
+
+    def misleading(self) -> Floats:
+        """A clean order by a random smooth function of the features."""
+        Z = scale(self.X) / np.sqrt(self.X.shape[1])
+        waves = Z @ self.rng.normal(size=(Z.shape[1], 50)) + self.rng.uniform(0, 2 * np.pi, 50)
+        return self.unmeasured(np.cos(waves).sum(axis=1))
 
     def good_and_junk(self) -> Ranking:
         return Ranking.combine(good=self.unmeasured(self.y), junk=self.unmeasured(self.noise))
@@ -83,6 +90,7 @@ SCENARIOS = {
     "reversed": Scenario(200, lambda s: s.unmeasured(-s.y)),
     "junk": Scenario(200, lambda s: s.unmeasured(s.noise)),
     "junk-short": Scenario(20, lambda s: s.unmeasured(s.noise)),
+    "misleading": Scenario(200, Sample.misleading),
     "good-and-junk": Scenario(200, Sample.good_and_junk),
     "pairs": Scenario(200, partial(Sample.pairs, flipped=0.15)),
     "coin-flips": Scenario(200, partial(Sample.pairs, flipped=0.5)),
@@ -143,9 +151,12 @@ def reference(X: Floats, y: Floats, X_test: Floats) -> Floats:
 
 def trial(table: Table, scenario: Scenario, seed: int) -> Outcome:
     rng, n_seen = np.random.default_rng(seed), N_LABELS + scenario.n_ranked
-    seen, test = np.split(rng.permutation(len(table.y))[: n_seen + N_TEST], [n_seen])
-    proxy = None if table.proxy is None else table.proxy[seen]
-    sample = Sample(table.y[seen], proxy, table.y.std(), rng.normal(size=n_seen), rng)
+    seen, rest = np.split(rng.permutation(len(table.y)), [n_seen])
+    test = rest[-N_TEST:]  # from the far end, so that lists of any length share their test rows
+    proxy = np.full(n_seen, np.nan) if table.proxy is None else table.proxy[seen]
+    sample = Sample(
+        table.X[seen], table.y[seen], proxy, table.y.std(), rng.normal(size=n_seen), rng
+    )
     y, ranking = np.where(np.arange(n_seen) < N_LABELS, sample.y, np.nan), scenario.ranking(sample)
 
     start = time.perf_counter()
@@ -163,9 +174,9 @@ def trial(table: Table, scenario: Scenario, seed: int) -> Outcome:
     truth = (table.y if table.truth is None else table.truth)[test]
     verdicts = [finding.verdict for finding in model.report_.values()]
     return Outcome(
-        np.mean((predicted - truth) ** 2),
-        np.mean((alone - truth) ** 2),
-        np.mean((low <= table.y[test]) & (table.y[test] <= high)),
+        float(np.mean((predicted - truth) ** 2)),
+        float(np.mean((alone - truth) ** 2)),
+        float(np.mean((low <= table.y[test]) & (table.y[test] <= high))),
         verdicts[-1:] == ["helps"],
         seconds,
     )
@@ -200,7 +211,7 @@ def print_scenario(name: str, tables: dict[str, Table], seeds: range) -> None:
 def print_growth(tables: dict[str, Table], seeds: range) -> None:
     """Error and time against the length of a true list, on a tenth as many trials."""
     X, y = make_friedman1(22_000, 6, noise=1, random_state=0)
-    large = {"friedman": Table(X, y)} | {k: t for k, t in tables.items() if len(t.y) >= 20_120}
+    large = {"friedman": Table(X, y)} | {k: t for k, t in tables.items() if len(t.y) >= 20_500}
     for n_ranked in (200, 2000, 20_000):
         scenario = SCENARIOS["long"]._replace(n_ranked=n_ranked)
         each = (

@@ -48,12 +48,13 @@ def held_out(
 
     ax, known = _axes(ax), ~np.isnan(y)
     series = {}
-    for name, predicted, style in (
-        ("labels alone", alone, {"facecolors": "none", "edgecolors": "0.45"}),
-        ("with the ranking", guided, {}),
+    for name, predicted, marker, color in (
+        ("labels alone", alone, "x", "0.5"),
+        ("with the ranking", guided, "o", "C0"),
     ):
         error = np.sqrt(np.mean((predicted - y)[known] ** 2))
-        series[f"{name}, RMSE {error:.3g}"] = ax.scatter(y[known], predicted[known], **style)
+        points = ax.scatter(y[known], predicted[known], marker=marker, color=color)
+        series[f"{name}, RMSE {error:.3g}"] = points
     ends = y[known].min(), y[known].max()
     ax.plot(ends, ends, color="0.75", linewidth=1, zorder=0)
     ax.set(xlabel="measured", ylabel="predicted while held out")

@@ -54,6 +54,10 @@ class MixtureModel(Model):
             raise ValueError("a mixture needs a component, a centre for each, and a link")
         if (len(self.coef), len(self.covariance)) != (sizes.sum(), sizes @ sizes):
             raise ValueError("coef and covariance do not fit the centres in use")
+        if min(self.weights.min(), self.noise.min()) < 0 or self.degrees_of_freedom <= 0:
+            raise ValueError("weights, noise and degrees_of_freedom are out of range")
+        if (np.diff(self.knots) <= 0).any():
+            raise ValueError("knots must increase")
 
     def predict(self, X: ArrayLike) -> Floats:
         """The expected target for each row of X, without holding a rows × centres matrix."""

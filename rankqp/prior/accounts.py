@@ -1,12 +1,7 @@
-"""Accounts of the labels, their evidence, and what they predict.
+"""Accounts of the labels: which settings of the model in evidence.py each allows, and how likely.
 
-Every account is one linear model of the warped labels t, on a grid of its settings:
-
-    scale · t = sign · (g + carry · r) + φ · v + offset + noise,    v ~ N(0, V + own · I).
-
-g is a ranking's trend and V its uncertainty. r is how far a row's own score lies from g. With
-own = 0 the labels and the ranking see the *same function*; with own > 0 they are *related*; and
-with no trend they are *unrelated*. v, the offset and the scale are integrated out.
+With no trend, the labels are *unrelated* to the ranking. With a trend they are *related*, and at
+own = 0 they see the *same function*.
 """
 
 from __future__ import annotations
@@ -16,30 +11,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
-from rankqp.prior.kernels import Basis, Space, log_prior
-from rankqp.prior.numerics import gram_root, log_sum
+from rankqp._checks import Floats
+from rankqp.prior.evidence import Evidence, Grid
+from rankqp.prior.kernels import Basis, Space
+from rankqp.prior.labels import Labels
+from rankqp.prior.numerics import log_sum
 from rankqp.prior.scores import Scores
 from rankqp.prior.trend import Trend
-from rankqp.prior.warp import Warps
 
-OWN = np.array([0, 0.03, 0.2, 1])  # as a ratio to the trend's prior variance
-OWN_PRIOR = np.array([5, 1, 1, 1]) / 8
-CARRY = np.array([0, 0.5, 1])
-REVERSED_PRIOR = 0.05
-NOISES = 10 ** np.arange(-6, 2.01, 0.25)
-SAME, SAME_SPREAD = 0.15, 0.5
-LOW, HIGH = 0.15, 0.5
-BLOCK = 4096
-
-
-class Labels(NamedTuple):
-    rows: Indices
-    warps: Warps
+OWN_VARIANCES = np.array([0, 0.03, 0.2, 1])  # as ratios to the trend's prior variance
+OWN_PRIOR = np.array([5, 1, 1, 1]) / 8  # most rankings are offered as views of the same function
+CARRIES = np.array([0, 0.5, 1])  # how much of a row's residual is real rather than the list's error
+REVERSED_PRIOR = 0.05  # a slip, which a few labels can overturn
+UNRELATED_NOISES = 10 ** np.arange(-6, 2.01, 0.25)  # as ratios to the prior variance
+RELATED_NOISES = 10 ** np.arange(-3.75, 0.51, 0.25)  # as ratios to the scores' variance
+TYPICAL_NOISE = 0.5  # as a ratio to the ranking's: a measurement is usually the better of the two
+NOISE_SLACK = 0.75  # half a step of RELATED_NOISES, so that the nearest level is allowed
 
 
 class Posterior(NamedTuple):
-    """An account's prediction of t: (φ − mean φ of the labels) · w + noise."""
+    """An account's prediction of t: (φ − feature_mean) · w + noise, w ~ N(coef, covariance)."""
 
     coef: Floats
     covariance: Floats
@@ -52,157 +43,86 @@ class Posterior(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Account:
-    """Arrays over the grid have the axes (own, mean, noise, warp). A mean is a sign and a carry."""
-
     basis: Basis
     trend: Trend | None
-    own: Floats
-    sign: Floats
-    carry: Floats
-    noise: Floats
     n_labels: int
     share_ranked: float  # of the labelled rows
-    raw_mean: Floats  # of the Gaussians, over the labels
-    gain: Floats  # (own, features, directions): the covariance of v with each eigendirection
-    precision: Floats  # (own, noise, directions)
-    targets: Floats  # (own, directions, warp)
-    means: Floats  # (own, directions, mean)
-    scale: Floats
-    log_joint: Floats  # the log of prior × marginal likelihood
+    feature_mean: Floats
+    evidence: Evidence
+    log_joint: Floats  # the log of prior × likelihood, over the grid and the warps
+
+    def by_warp(self) -> Floats:
+        """The log joint probability of each warp."""
+        logs = self.log_joint.reshape(-1, self.log_joint.shape[-1])
+        top = logs.max(axis=0)
+        return top + np.log(np.exp(logs - top).sum(axis=0))
+
+    def with_sign(self, sign: int) -> float:
+        """The log joint probability of one direction."""
+        return log_sum(self.log_joint[:, self.evidence.grid.sign == sign])
 
     def posterior(self, warp: int) -> Posterior:
         """The mean and covariance of the mixture over the grid, at one warp."""
-        p = np.exp(self.log_joint[..., warp] - log_sum(self.log_joint[..., warp]))
-        unit = 1 / self.scale[..., warp]
-        size = len(self.raw_mean)
-        coefs, covariance = [], np.zeros((size, size))
-        likely = p > 1e-6 * p.max()
-        for o in np.flatnonzero(likely.any(axis=(1, 2))):
-            m, v = np.nonzero(likely[o])
-            misfit = self.targets[o, :, warp] - unit[o, m, v, None] * self.means[o].T[m]
-            coefs.append((misfit * self.precision[o, v]) @ self.gain[o].T)
-            learnt = (p[o] * unit[o] ** 2).sum(axis=0) @ self.precision[o]
-            covariance -= (self.gain[o] * learnt) @ self.gain[o].T
-
-        o, m, v = np.nonzero(likely)
-        p, unit, coef = p[likely] / p[likely].sum(), unit[likely], np.concatenate(coefs)
-        variance = p * unit**2
-        unseen = variance @ self.own[o]
-        covariance += unseen * np.eye(size)
-        rank_noise = 0.0
-        if self.trend is not None:
-            coef += np.outer(self.sign[m] * unit, self.trend.coef)
-            covariance += variance.sum() * self.trend.covariance
-            unseen += variance.sum() * self.trend.prior_variance
-            rank_noise = self.trend.noise
-        mean = p @ coef
+        p, settings, unit, coef, covariance = self.evidence.given(warp, self.log_joint[..., warp])
+        mean, variance = p @ coef, p * unit**2
         spread = (coef - mean) * np.sqrt(p)[:, None]
-        carry = (self.sign * self.carry)[m] * unit
-        noise, carried = self.noise[v] * (1 + 1 / self.n_labels), self.carry[m] ** 2 * rank_noise
+        trend_variance = self.trend.prior_variance if self.trend else 0.0
+        carry = settings.sign * settings.carry * unit
+        noise = settings.noise * (1 + 1 / self.n_labels)  # the offset is uncertain too
+        # carry · r is signal for a ranked row and noise for any other, and the labels are a mix.
+        carried = settings.carry**2 * (self.trend.noise if self.trend else 0.0)
         return Posterior(
-            mean,
-            covariance + spread.T @ spread,
-            unseen,
-            variance @ (noise + self.share_ranked * carried),
-            p @ carry,
-            p @ (carry - p @ carry) ** 2,
-            variance @ np.maximum(noise - (1 - self.share_ranked) * carried, 0),
+            coef=mean,
+            covariance=covariance + spread.T @ spread,
+            unseen=float(variance @ (settings.own + trend_variance)),
+            noise=float(variance @ (noise + self.share_ranked * carried)),
+            carry=float(p @ carry),
+            carry_variance=float(p @ (carry - p @ carry) ** 2),
+            ranked_noise=float(variance @ np.maximum(noise - (1 - self.share_ranked) * carried, 0)),
         )
 
 
-def unrelated(space: Space, labels: Labels, basis: Basis) -> tuple[Account, float]:
-    """A Gaussian process on the labels alone, and the log of its unnormalised prior."""
-    raw_mean, features, targets = _reduced(space, labels.rows, basis, labels.warps.targets)
-    prior = log_prior(basis.width, np.sum(features**2) / len(labels.rows), NOISES)
-    one, means = np.ones(1), np.zeros((len(features), 1))
-    solved = _weighed(labels, features, features.T[None], targets, means, NOISES, prior[None, None])
-    n = len(labels.rows)
-    account = Account(basis, None, one, one, 0 * one, NOISES, n, 0.0, raw_mean, *solved)
-    return account, log_sum(prior)
+def unrelated(space: Space, labels: Labels, basis: Basis) -> tuple[Account, Floats]:
+    """A Gaussian process on the labels alone, and its log prior over noise, up to a constant."""
+    n, k = len(labels.rows), len(basis.centers)
+    design = labels.design(space, basis, np.zeros(n))
+    grid = Grid(own=np.ones(1), sign=np.ones(1), carry=np.zeros(1), noise=UNRELATED_NOISES)
+    evidence = Evidence.of(design, grid, np.zeros(k), np.zeros((k, k)))
+    prior = basis.log_prior(np.sum(design.features**2) / n, grid.noise)
+    log_joint = evidence.log_likelihood + prior[:, None] + labels.warps.log_weight
+    return Account(basis, None, n, 0.0, design.feature_mean, evidence, log_joint), prior
 
 
 def related(space: Space, labels: Labels, scores: Scores, trend: Trend) -> Account:
     """The labels as a view of one trend, forwards or reversed."""
-    is_ranked = np.isin(labels.rows, scores.rows)
-    residual = np.zeros(len(labels.rows))
-    if is_ranked.any():
+    n, is_ranked = len(labels.rows), np.isin(labels.rows, scores.rows)
+    residual, share = np.zeros(n), float(is_ranked.mean())
+    if share:
         where = np.searchsorted(scores.rows, labels.rows[is_ranked])
         residual[is_ranked] = residuals(space, scores, trend)[where]
-    columns = np.column_stack([residual, labels.warps.targets])
-    raw_mean, features, columns = _reduced(space, labels.rows, trend.basis, columns)
-    sign, carry = np.repeat([1.0, -1.0], len(CARRY)), np.tile(CARRY, 2)
-    means = sign * ((features @ trend.coef)[:, None] + carry * columns[:, :1])
-    own = OWN * trend.prior_variance
-    cross = trend.covariance @ features.T + own[:, None, None] * features.T
-
-    # The labels' noise is either about that of the ranking, or anything.
-    noise = NOISES[(NOISES > 1e-4) & (NOISES < 5)]
-    same = np.exp(-0.5 * (np.log(noise / trend.noise) / SAME_SPREAD) ** 2) + 1e-100
-    other = np.minimum(1, noise / LOW / trend.noise) * np.minimum(1, trend.noise / noise) ** HIGH
-    by_noise = SAME * same / same.sum() + (1 - SAME) * other / other.sum()
-    # An unranked row's r is not known, so its part in that row's label must fit within the noise.
-    room = noise >= 0.7 * (1 - is_ranked.mean()) * carry[:, None] ** 2 * trend.noise
-    by_carry = (room + 1e-9) / (room + 1e-9).sum(axis=0) * 2
-    by_sign = np.where(sign > 0, 1 - REVERSED_PRIOR, REVERSED_PRIOR)
-    prior = np.log(OWN_PRIOR[:, None, None] * by_sign[:, None] * by_carry * by_noise)
-    prior += trend.log_weight
-    solved = _weighed(labels, features, cross, columns[:, 1:], means, noise, prior)
-    n = len(labels.rows)
-    return Account(
-        trend.basis, trend, own, sign, carry, noise, n, is_ranked.mean(), raw_mean, *solved
-    )
+    design = labels.design(space, trend.basis, residual)
+    sign, carry = np.repeat([1.0, -1.0], len(CARRIES)), np.tile(CARRIES, 2)
+    grid = Grid(OWN_VARIANCES * trend.prior_variance, sign, carry, RELATED_NOISES)
+    evidence = Evidence.of(design, grid, trend.coef, trend.covariance)
+    prior = trend.log_weight + _related_prior(grid, trend.noise, share)
+    log_joint = evidence.log_likelihood + prior[..., None] + labels.warps.log_weight
+    return Account(trend.basis, trend, n, share, design.feature_mean, evidence, log_joint)
 
 
 def residuals(space: Space, scores: Scores, trend: Trend) -> Floats:
-    """r for each ranked row."""
+    """r for each ranked row: how far its own score lies from the trend."""
     return scores.value - scores.centred(trend.basis.evaluate(space.X[scores.rows], trend.coef))
 
 
-def _reduced(
-    space: Space, rows: Indices, basis: Basis, columns: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """(the Gaussians' mean, centred features, centred columns) on the labelled rows.
-
-    Many rows are replaced, a block at a time, by a few with the same inner products.
-    """
-    size = len(basis.centers)
-    table = np.hstack([basis.raw(space.X[rows[:BLOCK]]), columns[:BLOCK]])
-    mean = table.mean(axis=0)
-    table -= mean
-    if len(rows) > table.shape[1]:
-        gram, drift = table.T @ table, np.zeros_like(mean)
-        for start in range(BLOCK, len(rows), BLOCK):
-            block = slice(start, start + BLOCK)
-            table = np.hstack([basis.raw(space.X[rows[block]]), columns[block]]) - mean
-            gram += table.T @ table
-            drift += table.sum(axis=0) / len(rows)
-        table, mean = gram_root(gram - len(rows) * np.outer(drift, drift)), mean + drift
-    return mean[:size], table[:, :size] @ basis.whitening, table[:, size:]
-
-
-def _weighed(
-    labels: Labels,
-    features: Floats,
-    cross: Floats,
-    targets: Floats,
-    means: Floats,
-    noise: Floats,
-    prior: Floats,
-) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
-    """One eigendecomposition of the labels' covariance serves every mean, noise and warp."""
-    eigenvalues, vectors = np.linalg.eigh(features @ cross)
-    spectrum = np.maximum(eigenvalues, 0)[:, None, :] + noise[:, None]
-    precision, dof = 1 / spectrum, len(labels.rows) - 1
-    log_det = np.log(spectrum).sum(axis=2) + (dof - len(features)) * np.log(noise)
-    rotate = vectors.transpose(0, 2, 1)
-    targets, means = rotate @ targets, rotate @ means
-
-    # The misfit is a·scale² − 2b·scale + c. Laplace's method integrates over log(scale).
-    a = (precision @ targets**2)[:, None]
-    b = precision[:, None] @ (means.transpose(0, 2, 1)[..., None] * targets[:, None])
-    c = (precision @ means**2).transpose(0, 2, 1)[..., None]
-    scale = (b + np.sqrt(b * b + 4 * dof * a)) / (2 * a)
-    misfit = (a * scale - 2 * b) * scale + c
-    log_joint = dof * np.log(scale) - 0.5 * (misfit + np.log(a * scale**2 + dof))
-    log_joint += (prior - 0.5 * log_det[:, None])[..., None] + labels.warps.log_weight
-    return cross @ vectors, precision, targets, means, scale, log_joint
+def _related_prior(grid: Grid, rank_noise: float, share_ranked: float) -> Floats:
+    """The log prior over (own, mean, noise). It sums to 1."""
+    ratio = grid.noise / (TYPICAL_NOISE * rank_noise)
+    by_noise = 1 / (ratio + 1 / ratio)  # heavy tails, so the labels can overrule it
+    by_sign = np.where(grid.sign > 0, 1 - REVERSED_PRIOR, REVERSED_PRIOR)
+    # An unranked row's r is not known, so its part in that row's label must fit within the noise.
+    hidden = (1 - share_ranked) * grid.carry[:, None] ** 2 * rank_noise
+    by_carry = np.where(grid.noise >= NOISE_SLACK * hidden, 1, 1e-9)
+    by_mean = by_sign[:, None] * by_carry
+    return np.log(
+        OWN_PRIOR[:, None, None] * by_mean / by_mean.sum(axis=0) * by_noise / by_noise.sum()
+    )

@@ -13,11 +13,14 @@ from rankqp._checks import Floats, Indices
 from rankqp._core.gaussian import Gaussians
 from rankqp.scaling import mean_and_spread
 
-MAX_CENTERS = 512
-WIDTHS = 9.0 / 2.0 ** np.arange(11)  # two typical rows are √2 apart
-TYPICAL_WIDTH, WIDTH_OCTAVES = 1.7, 2.0
+MAX_CENTERS = 512  # time grows as its square, and so does a saved model
+# Two typical rows are √2 apart, so the widths run from nearly linear to very local.
+WIDTHS = 9.0 / 2.0 ** np.arange(11)
+TYPICAL_WIDTH, WIDTH_OCTAVES = 1.7, 2.0  # the prior's median, at which such rows correlate by ½
 REDUNDANT = 1e-7  # a centre is dropped if the others explain all but this share of its variance
-PA, PB, NARROW = 1.0, 0.5, 0.5
+NARROWEST = 0.5  # of the centres' spacing: a process any narrower is only more noise
+COST_PER_FEATURE = 0.5  # the log likelihood that one fitted parameter gains by chance
+BLOCK = 4096  # rows that are scaled at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class Space:
         """Scaled on the used rows. A rare flag would dominate distances if it were standardised,
         so no column's unit is below half its smallest step."""
         shift, spread, step = np.empty((3, X.shape[1]))
-        for start in range(0, X.shape[1], 16):
+        for start in range(0, X.shape[1], 16):  # a few columns at a time, so as not to copy X
             columns = slice(start, start + 16)
             values = np.sort(X[used, columns].T).T
             shift[columns], spread[columns] = mean_and_spread(values)
@@ -42,10 +45,11 @@ class Space:
             step[columns] = steps.min(axis=0, where=steps > 0, initial=np.inf)
         factor = 1 / np.where(spread > 0, np.maximum(spread, step / 2), np.inf)
         factor /= np.linalg.norm(spread * factor) or 1.0
+        # sin(j²) has no small rational relations, so distinct rows get distinct keys.
         direction = factor * np.sin(np.cumsum(factor > 0) ** 2.0)
         key = np.zeros(len(X))
-        for start in range(0, len(used), 4096):
-            rows = used[start : start + 4096]
+        for start in range(0, len(used), BLOCK):
+            rows = used[start : start + BLOCK]
             key[rows] = np.einsum("ij,j->i", X[rows] - shift, direction)
         return cls(X, shift, factor, key)
 
@@ -73,6 +77,7 @@ class Basis:
     amplitude: float
     whitening: Floats
     gaussians: Gaussians
+    n_fitted: int  # how many of the stretches were fitted to the data
 
     def raw(self, X: Floats) -> Floats:
         """k(x, centres), before whitening."""
@@ -81,19 +86,25 @@ class Basis:
     def evaluate(self, X: Floats, coef: Floats) -> Floats:
         return self.gaussians.predict(X, self.whitening @ coef)
 
+    def log_prior(self, signal: float, noise: Floats) -> Floats:
+        """Up to a constant: log-normal in the width, and Beta(1, ½) in the signal's share of the
+        variance, for noise levels that are evenly spaced in their logarithm."""
+        signal = max(signal, 1e-12)
+        by_share = np.log(signal) + 0.5 * np.log(noise) - 1.5 * np.log(signal + noise)
+        by_width = -0.5 * (np.log2(self.width / TYPICAL_WIDTH) / WIDTH_OCTAVES) ** 2
+        return by_share + by_width - COST_PER_FEATURE * self.n_fitted
+
 
 def bases(
     space: Space, centers: Indices, relevance: Floats | None = None, around: float | None = None
 ) -> Iterator[Basis]:
-    """One basis for each width, or for those next to `around`, with features scaled by relevance.
-
-    It stops at widths so far below the centres' spacing that the process is only more noise.
-    """
+    """A basis for each width, or those next to `around`, with features scaled by relevance."""
+    n_fitted = 0 if relevance is None else int(np.count_nonzero(space.factor))
     relevance = np.ones(len(space.shift)) if relevance is None else relevance
     Z = space.scaled(centers) * relevance
     squared = squareform(pdist(Z, "sqeuclidean"))
     spacing = np.sqrt(np.median(np.where(squared > 0, squared, np.inf).min(axis=1)))
-    widths = WIDTHS[np.greater_equal(WIDTHS, min(NARROW * spacing, 1.0))]
+    widths = WIDTHS[np.greater_equal(WIDTHS, min(NARROWEST * spacing, 1.0))]
     if around is not None:
         widths = widths[np.abs(np.log2(widths / min(around, WIDTHS[1]))) < 1.5]
     for width in widths:
@@ -104,15 +115,7 @@ def bases(
         amplitude = max(1.0, width / np.sqrt(2))  # a wide kernel tends to a line, not to a constant
         whitening = amplitude * lapack.dtrtri(np.triu(factor[:rank, :rank]))[0]
         gaussians = Gaussians(Z[kept] / width, 1.0, space.shift, space.factor * stretch)
-        yield Basis(centers[kept], width, stretch, amplitude, whitening, gaussians)
-
-
-def log_prior(width: float, signal: float, noise: Floats) -> Floats:
-    """Up to a constant: log-normal in the width, and Beta(1, ½) in the signal's share of the
-    variance, for noise levels that are evenly spaced in their logarithm."""
-    signal = max(signal, 1e-12)
-    by_share = PA * np.log(signal) + PB * np.log(noise) - (PA + PB) * np.log(signal + noise)
-    return by_share - 0.5 * (np.log2(width / TYPICAL_WIDTH) / WIDTH_OCTAVES) ** 2
+        yield Basis(centers[kept], width, stretch, amplitude, whitening, gaussians, n_fitted)
 
 
 def _evenly(rows: Indices, size: int) -> Indices:

@@ -12,7 +12,9 @@ from rankqp._tiers import TieredLists
 from rankqp.prior.scores import Scores, normal_scores
 
 HELPS, REVERSED = 0.7, 0.5  # the posterior probabilities that earn these verdicts
-BY_CHANCE = 1e-3
+BY_CHANCE = 1e-3  # labels drawn at random keep to a given end less often than this
+
+Verdict = Literal["helps", "no evidence", "reversed"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Finding:
             −1 to 1, and 0 if it has no pairs. It is measured on the rows that were fitted.
     """
 
-    verdict: Literal["helps", "no evidence", "reversed"]
+    verdict: Verdict
     weight: float
     agreement: float
 
@@ -57,16 +59,15 @@ class Report(Mapping[str, Finding]):
         return "\n".join([f"{'source':<{width}}  verdict      weight  agreement", *lines])
 
 
-def finding(forwards: float, backwards: float, weight: float, agreement: float) -> Finding:
+def verdict(forwards: float, backwards: float) -> Verdict:
     """From the probabilities that the labels follow the source, and that they oppose it."""
     if backwards > REVERSED:
-        return Finding("reversed", weight, agreement)
-    return Finding("helps" if forwards > HELPS else "no evidence", weight, agreement)
+        return "reversed"
+    return "helps" if forwards > HELPS else "no evidence"
 
 
 def agreement(lists: TieredLists, predicted: Floats) -> float:
-    if not len(lists.rows):
-        return 0.0
+    """The correlation, within lists, of the normal scores with the predictions."""
     weight = 1.0 if lists.pair_weight is None else lists.per_entry(lists.pair_weight)
     order, fit = normal_scores(lists), predicted[lists.rows]
     fit = fit - lists.per_entry(np.add.reduceat(fit, lists.bounds[:-1]) / lists.sizes)

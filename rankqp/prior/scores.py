@@ -19,8 +19,9 @@ from rankqp._checks import Floats, Indices
 from rankqp._tiers import TieredLists, run_bounds
 
 SHRINKAGE = 1.0  # the noise of one place in one list, relative to the variance of the scores
-MAX_CG_STEPS = 2000
-SMALL_GROUP = 64
+POOL_SHRINKAGE = 0.05  # of the least precision: small, as each source is shrunk already
+MAX_CG_STEPS = 2000  # a chain of n neighbours takes about n/2, and anything better linked far fewer
+SMALL_GROUP = 64  # a sample from within a smaller group would keep few comparisons
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,15 +112,15 @@ def from_lists(lists: TieredLists) -> Scores:
     ).standardised()
 
 
-def pooled(sources: list[Scores], gains: list[float], precisions: list[float]) -> Scores:
-    """One set of scores from several. Each is multiplied by its gain, which may be negative."""
+def pooled(sources: list[Scores], signs: Floats, precisions: Floats) -> Scores:
+    """One set of scores from several. A sign of −1 turns a source over."""
     offsets = np.cumsum([0] + [source.group.max() + 1 for source in sources])
     return _reconciled(
         np.concatenate([source.rows for source in sources]),
-        np.concatenate([s.value * gain for s, gain in zip(sources, gains, strict=True)]),
+        np.concatenate([s.value * sign for s, sign in zip(sources, signs, strict=True)]),
         np.concatenate([s.group + offset for s, offset in zip(sources, offsets, strict=False)]),
         np.concatenate([s.weight * p for s, p in zip(sources, precisions, strict=True)]),
-        shrinkage=0.05 * min(precisions),
+        shrinkage=POOL_SHRINKAGE * precisions.min(),
     ).standardised()
 
 
@@ -162,4 +163,4 @@ def _reconciled(
     nodes = n + len(list_weight)
     graph = sparse.coo_array((np.ones(len(position)), (position, n + list_id)), (nodes, nodes))
     group = connected_components(graph, directed=False)[1][:n]
-    return Scores(rows, score, group.astype(np.int64), degree)
+    return Scores(rows, score, group.astype(np.int64), degree.astype(float))

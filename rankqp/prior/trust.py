@@ -1,4 +1,6 @@
-"""How far to trust each source, alone and pooled with others."""
+"""The hypotheses: that the labels follow no source, one source, or several pooled."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 from math import comb, log
@@ -6,14 +8,20 @@ from math import comb, log
 import numpy as np
 
 from rankqp._checks import Floats
-from rankqp.prior.accounts import Account, Labels, related
-from rankqp.prior.kernels import Space
+from rankqp.prior.accounts import Account, related, unrelated
+from rankqp.prior.kernels import Space, bases
+from rankqp.prior.labels import Labels
 from rankqp.prior.numerics import log_sum
+from rankqp.prior.relevance import SEARCH_ROWS, stretched
+from rankqp.prior.ridge import Ridge
 from rankqp.prior.scores import Scores, pooled
 from rankqp.prior.trend import fit_trends
 
-# Log prior odds that scores bear on the labels, by their log Bayes factor against white noise.
-STRUCTURE, ODDS = (-3.0, 0.0, 3.0), (-2.5, -0.4, 1.0)
+# Scores that the features cannot predict are probably junk. These are the log prior odds that
+# scores bear on the labels, at three log Bayes factors of the scores against white noise.
+STRUCTURES, LOG_ODDS = (-3.0, 0.0, 3.0), (-2.5, -0.4, 1.0)
+# In a pool, no source is taken to be exact, and none to be worthless.
+SIGNAL_RANGE, LEAST_CONVICTION = (0.02, 0.95), 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +35,15 @@ class Hypothesis:
 
     @property
     def log_joint(self) -> float:
-        return self.log_prior + log_sum([log_sum(a.log_joint) for a in self.accounts])
+        return self.log_prior + log_sum([log_sum(account.log_joint) for account in self.accounts])
 
-    def directions(self, labels_alone: "Hypothesis") -> Floats:
+    def directions(self, alone: Hypothesis) -> Floats:
         """The probabilities that the labels follow the scores, and that they oppose them."""
         logs = [
-            self.log_prior + log_sum([log_sum(a.log_joint[:, a.sign == s]) for a in self.accounts])
-            for s in (1, -1)
+            self.log_prior + log_sum([account.with_sign(sign) for account in self.accounts])
+            for sign in (1, -1)
         ]
-        return np.exp(np.array(logs) - log_sum([*logs, labels_alone.log_joint]))
+        return np.exp(np.array(logs) - log_sum([*logs, alone.log_joint]))
 
     @property
     def noise(self) -> float:
@@ -44,16 +52,27 @@ class Hypothesis:
         return float(sum(np.exp(trend.log_weight) * trend.noise for trend in trends))
 
 
+def labels_alone(space: Space, labels: Labels) -> Hypothesis:
+    """A Gaussian process on each basis. Its prior sums to 1, so the others are odds against it."""
+    centers = space.centers(labels.rows, labels.rows)
+    sample = labels.as_scores().thinned(SEARCH_ROWS, space.key)
+    fits = [Ridge.of(space, sample, basis) for basis in bases(space, centers)]
+    fits += stretched(space, sample, centers, fits)
+    accounts, priors = zip(*(unrelated(space, labels, fit.basis) for fit in fits), strict=True)
+    return Hypothesis(None, {}, list(accounts), -log_sum(priors))
+
+
 def following(
     space: Space, labels: Labels, scores: Scores, shares: dict[str, float], log_prior: float = 0.0
 ) -> Hypothesis:
     trends, structure = fit_trends(space, scores, labels.rows)
     accounts = [related(space, labels, scores, trend) for trend in trends]
-    return Hypothesis(scores, shares, accounts, log_prior + np.interp(structure, STRUCTURE, ODDS))
+    log_odds = float(np.interp(structure, STRUCTURES, LOG_ODDS))
+    return Hypothesis(scores, shares, accounts, log_prior + log_odds)
 
 
 def pools(
-    space: Space, labels: Labels, singles: dict[str, Hypothesis], labels_alone: Hypothesis
+    space: Space, labels: Labels, singles: dict[str, Hypothesis], alone: Hypothesis
 ) -> list[Hypothesis]:
     """The best 2, 3, 4, 8, … sources together, each the right way up and weighed by its noise."""
     names = sorted(singles, key=lambda name: (-singles[name].log_joint, name))
@@ -61,11 +80,11 @@ def pools(
     found = []
     for size in sizes:
         members = [singles[name] for name in names[:size]]
-        signal = np.clip([1 - member.noise for member in members], 0.02, 0.95)
-        forwards, backwards = np.transpose([m.directions(labels_alone) for m in members])
-        precision = signal / (1 - signal) * np.maximum(np.abs(forwards - backwards), 0.01)
+        signal = np.clip([1 - member.noise for member in members], *SIGNAL_RANGE)
+        conviction = np.array([member.directions(alone) @ [1, -1] for member in members])
+        precision = signal / (1 - signal) * np.maximum(np.abs(conviction), LEAST_CONVICTION)
         sources = [member.scores for member in members if member.scores]
-        scores = pooled(sources, np.sign(forwards - backwards).tolist(), precision.tolist())
+        scores = pooled(sources, np.where(conviction < 0, -1.0, 1.0), precision)
         if scores.value.any():
             mass = precision * [source.dof for source in sources]
             shares = dict(zip(names, (mass / mass.sum()).tolist(), strict=False))

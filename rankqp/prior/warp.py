@@ -9,8 +9,8 @@ from rankqp._checks import Floats
 from rankqp.scaling import mean_and_spread
 
 POWERS = np.linspace(0.25, 1.75, 13)  # 1 is no warp; 0 and 2 are logarithms, whose inverses explode
-POWER_SPREAD = 0.28
-KNOTS = np.sinh(np.linspace(-2.5, 2.5, 201))
+POWER_SPREAD = 0.28  # of the prior: a few labels often look skewed by chance
+KNOTS = np.sinh(np.linspace(-2.5, 2.5, 201))  # out to six deviations, and densest in the middle
 FAR = 1e5  # steps: far enough for any interval, and near enough to interpolate without rounding
 
 
