@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from rankqp._checks import Floats
+from rankqp._core.distinct import kinds_of_rows
 from rankqp._core.lists import Lists
 
 MIN_PAIRS = 5000  # fewer are soon listed, and are merged then
@@ -18,15 +19,10 @@ def merged(Phi: Floats, lists: Lists) -> Lists:
     """Lists with the same loss: the given ones, unless merging makes them much smaller."""
     if lists.n_pairs < MIN_PAIRS:
         return lists
-    most_kinds = min(max(256, math.isqrt(lists.n_entries // 2)), math.isqrt(lists.n_pairs // 8))
-    rows, kind = np.asarray(lists.rows), np.empty(lists.n_entries, dtype=np.int64)
-    kind_of_row: dict[bytes, int] = {}
-    for entry, row in enumerate(rows):
-        kind[entry] = kind_of_row.setdefault(Phi[row].tobytes(), len(kind_of_row))
-        if len(kind_of_row) > most_kinds:
-            return lists
-    example = np.empty(len(kind_of_row), dtype=np.int64)
-    example[kind] = rows
+    most_kinds = min(max(512, math.isqrt(lists.n_entries // 2)), math.isqrt(lists.n_pairs // 8))
+    if (found := kinds_of_rows(Phi, lists.rows, most_kinds)) is None:
+        return lists
+    kind, example = found
     weight = lists.weight_between(kind, len(example))
     pairs = np.argwhere(weight)  # a kind above itself stays, as a constant part of the loss
     entries = np.arange(pairs.size + 1, dtype=np.int64)
