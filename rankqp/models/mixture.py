@@ -61,7 +61,7 @@ class MixtureModel(Model):
 
     def predict(self, X: ArrayLike) -> Floats:
         """The expected target for each row of X, without holding a rows × centres matrix."""
-        return self._expected(self._latent_mean(self._rows(X)))
+        return np.interp(self._latent_mean(self._rows(X)), self.knots, self.mean_at)
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """(low, high): a central interval for a new measurement of each row of X."""
@@ -111,8 +111,10 @@ class MixtureModel(Model):
             raise ValueError(f"coverage must be between 0 and 1, as in 0.9, not {coverage!r}")
         return -float(stdtrit(self.degrees_of_freedom, (1 - float(coverage)) / 2))
 
-    def _expected(self, mean: Floats) -> Floats:
-        return np.interp(mean, self.knots, self.mean_at)
+    def _expected(self, mean: Floats, noise_share: Floats) -> Floats:
+        """For rows with only a share of the noise. The shift from the median is linear in it."""
+        median = np.interp(mean, self.knots, self.quantile_at)
+        return median + noise_share * (np.interp(mean, self.knots, self.mean_at) - median)
 
     def _interval(self, mean: Floats, variance: Floats, reach: float) -> tuple[Floats, Floats]:
         half = reach * np.sqrt(variance)

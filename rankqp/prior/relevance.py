@@ -3,7 +3,7 @@
 import numpy as np
 
 from rankqp._checks import Floats, Indices
-from rankqp.prior.kernels import COST_PER_FEATURE, Space, bases
+from rankqp.prior.kernels import Space, bases
 from rankqp.prior.ridge import Ridge, best, total
 from rankqp.prior.scores import Scores
 
@@ -27,11 +27,9 @@ def stretched(space: Space, scores: Scores, centers: Indices, plain: list[Ridge]
         relevance = _relevance(space, scores.rows, leader)
         nearby = bases(space, centers, relevance, around=leader.basis.width)
         fits = [Ridge.of(space, scores, basis) for basis in nearby]
-        gain = total(fits) - total(current) if fits else 0
-        if gain > 0:
-            current = fits
-        if gain < COST_PER_FEATURE * n_features + STRONG_EVIDENCE:
+        if not fits or total(fits) <= total(current):
             break
+        current = fits
     return [] if current is plain else current
 
 

@@ -20,9 +20,10 @@ class Transduction:
     from_features: Floats  # the model's latent mean
     correction: Floats
     variance_change: Floats
+    noise_share: Floats  # of the model's noise: a row's place accounts for the rest
 
     def estimates(self) -> Floats:
-        return self.model._expected(self.from_features + self.correction)
+        return self.model._expected(self.from_features + self.correction, self.noise_share)
 
     def interval(self, coverage: float) -> tuple[Floats, Floats]:
         reach = self.model._reach(coverage)
@@ -40,4 +41,6 @@ def transduce(space: Space, model: MixtureModel, components: list[Component]) ->
             squared[rows] += weight * (posterior.carry**2 + posterior.carry_variance) * r**2
             noise_change[rows] += weight * (posterior.ranked_noise - posterior.noise)
     change = noise_change + squared - correction**2
-    return Transduction(model, space.X.copy(), model._latent_mean(space.X), correction, change)
+    share = 1 + noise_change / (model.weights @ model.noise or 1.0)
+    mean = model._latent_mean(space.X)
+    return Transduction(model, space.X.copy(), mean, correction, change, share)
