@@ -88,14 +88,15 @@ def optimum(Phi, y, pairs, loss="hinge", alpha=1.0, rank_weight=1.0, margin=1.0)
     if loss == "hard":
         P, q, A, limit = H, -b, -Psi, np.zeros(n)
     else:  # a slack for each pair: slack ≥ margin − lead, and slack ≥ 0
-        P = sparse.block_diag([H, sparse.csc_matrix((n, n))])
+        P = sparse.block_diag([sparse.csc_array(H), sparse.csc_array((n, n))])
+        minus_one = -sparse.eye_array(n)
         q, limit = np.r_[-b, rank_weight * c / margin], np.repeat([-margin, 0.0], n)
-        A = sparse.bmat([[sparse.csc_matrix(-Psi), -sparse.eye(n)], [None, -sparse.eye(n)]])
+        A = sparse.block_array([[sparse.csc_array(-Psi), minus_one], [None, minus_one]])
     options = clarabel.DefaultSettings()
     options.verbose = False
     options.tol_gap_abs = options.tol_gap_rel = options.tol_feas = 1e-11
     cones = [clarabel.NonnegativeConeT(len(limit))]
-    P, A = sparse.triu(P, format="csc"), sparse.csc_matrix(A)
+    P, A = sparse.triu(sparse.csc_array(P), format="csc"), sparse.csc_array(A)
     return np.array(clarabel.DefaultSolver(P, q, A, limit, cones, options).solve().x[:k])
 
 

@@ -12,7 +12,7 @@ from bench.paper.protocol import Trial, errors, fit, sinc
 from bench.paper.tables import PAPER_MODELS
 
 MODELS = [*PAPER_MODELS, "Mean"]
-STYLES = ["k-", "C1-", "C0-", "C2-", "C7:"]
+STYLES = ["k-", "C1-", "C0-", "C2--", "C7:"]
 AXIS_NAMES = {"n_train": "labelled rows", "p": "ranked rows", "noise": "noise (s.d.)"}
 
 
@@ -63,4 +63,5 @@ def _sweep(
     means = [errors(MODELS, partial(draw, **{setting: v}), seeds).mean(axis=0) for v in values]
     for model, style, curve in zip(MODELS, STYLES, np.transpose(means), strict=True):
         axes.plot(values, curve, style, marker=".", label=model)
-    axes.set(title=name, xlabel=AXIS_NAMES[setting], ylabel="test MSE", ylim=0, xticks=values)
+    axes.set(title=name, xlabel=AXIS_NAMES[setting], ylabel="test MSE", xticks=values)
+    axes.set_ylim(0, 1.08 * np.max(means))
