@@ -140,6 +140,7 @@ def _axes(ax: Axes | None) -> Axes:
 
 def _legend(ax: Axes, series: Mapping[str, Artist]) -> None:
     """Names stay text: matplotlib would read $ as mathematics, and drop one that starts with _."""
-    legend = ax.legend(series.values(), ["name"] * len(series))
+    ax.margins(y=0.2)  # room for the legend, which would hide some of only a few points
+    legend = ax.legend(series.values(), ["name"] * len(series), fontsize="small")
     for text, name in zip(legend.get_texts(), series, strict=True):
         text.set(text=name, parse_math=False, usetex=False)
