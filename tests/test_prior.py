@@ -103,6 +103,17 @@ def test_two_sources_beat_one():
     assert error_ratio(halves, range(3), baseline=every_other) < 0.8
 
 
+def test_many_partial_sources_do_as_well_as_one_with_groups():
+    def fifths(case):
+        parts = np.where(np.arange(N_ROWS) % 5 == np.arange(5)[:, None], case.target, np.nan)
+        return Ranking.combine(**dict(zip("abcde", parts, strict=True)))
+
+    def grouped(case):
+        return Ranking.from_scores(case.target, group=np.arange(N_ROWS) % 5)
+
+    assert error_ratio(fifths, range(8), baseline=grouped) < 1.15
+
+
 def test_the_report_prints_as_a_table():
     case = Planted(0)
     report = case.fit(Ranking.combine(simulation=case.target, empty=np.ones(N_ROWS))).report_

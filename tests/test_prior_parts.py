@@ -189,13 +189,10 @@ def test_with_one_width_noise_and_warp_the_estimator_is_a_textbook_process(monke
     model = RankPriorRegressor().fit(X, y)
 
     flat = 1e7  # the prior variance of the offset
-    inverse = np.linalg.inv(kernel(X, X, X, width) + flat + noise * np.eye(n))
-    cross = kernel(new, X, X, width) + flat
-    mean = cross @ inverse @ y
-    variance = np.full(50, np.nan)
-    for i, row in enumerate(cross):
-        weights, K = inverse @ row, kernel(X, X, X, width) + noise * np.eye(n)
-        variance[i] = 1 + noise - 2 * weights @ (row - flat) + weights @ K @ weights
+    K, cross = kernel(X, X, X, width) + noise * np.eye(n), kernel(new, X, X, width)
+    inverse = np.linalg.inv(K + flat)
+    weights = (cross + flat) @ inverse
+    mean, variance = weights @ y, 1 + noise + np.sum((weights @ K - 2 * cross) * weights, axis=1)
     spread = np.sqrt(variance * (y @ inverse @ y) / (n - 1))
     assert_allclose(model.predict(new), mean, atol=1e-5)
     assert_allclose(

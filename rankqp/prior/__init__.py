@@ -1,4 +1,4 @@
-"""The statistics behind RankPriorRegressor. `fit.py` names the steps, and each has a file."""
+"""The statistics behind RankPriorRegressor. `fit.py` names the steps in order."""
 
 from rankqp.prior.fit import fit_prior
 

@@ -13,7 +13,7 @@ from rankqp.prior.labels import Labels
 from rankqp.prior.scores import from_lists
 from rankqp.prior.threads import one_blas_thread
 from rankqp.prior.transduction import Transduction, transduce
-from rankqp.prior.trust import following, labels_alone, pools
+from rankqp.prior.trust import following, labels_alone, rivals
 from rankqp.prior.warp import Warps
 from rankqp.ranking import Ranking
 from rankqp.scaling import mean_and_spread
@@ -49,9 +49,7 @@ def fit_prior(X: Floats, y: Floats, ranking: Ranking, feature_names: list[str]) 
             for name, source in scores.items()
             if source.value.any()  # a cycle orders nothing
         }
-        components, warp = average(
-            [alone, *singles.values(), *pools(space, labels, singles, alone)]
-        )
+        components, warp = average(rivals(space, labels, singles, alone))
         model = mixture(space, labels, components, warp, feature_names)
         transduction = transduce(space, model, components)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb, log
 
 import numpy as np
@@ -71,24 +71,40 @@ def following(
     return Hypothesis(scores, shares, accounts, log_prior + log_odds)
 
 
-def pools(
+def rivals(
     space: Space, labels: Labels, singles: dict[str, Hypothesis], alone: Hypothesis
 ) -> list[Hypothesis]:
-    """The best 2, 3, 4, 8, … sources together, each the right way up and weighed by its noise."""
+    """All the hypotheses. The sources share their odds, or many junk ones would add up to trust."""
+    shared = replace(alone, log_prior=alone.log_prior + log(max(len(singles), 1)))
+    return [shared, *singles.values(), *_pools(space, labels, singles, alone)]
+
+
+def _pools(
+    space: Space, labels: Labels, singles: dict[str, Hypothesis], alone: Hypothesis
+) -> list[Hypothesis]:
+    """The best 2, 3, 4, 8, … sources, and all, each the right way up and weighed by its noise."""
     names = sorted(singles, key=lambda name: (-singles[name].log_joint, name))
-    sizes = sorted({min(size, len(names)) for size in (2, 3, *4 * 2 ** np.arange(20))} - {0, 1})
+    n, members = len(names), [singles[name] for name in names]
+    sources = [member.scores for member in members if member.scores]
+    signal = np.clip([1 - member.noise for member in members], *SIGNAL_RANGE)
+    conviction = np.array([member.directions(alone) @ [1, -1] for member in members])
+    precision = signal / (1 - signal) * np.maximum(np.abs(conviction), LEAST_CONVICTION)
+    sign = np.where(conviction < 0, -1.0, 1.0)
+    # The labels picked the members from many possible sets, and must pay for that.
+    recipes = [
+        (sign[:size], precision[:size], min(log(n) - log(comb(n, size)), 0))
+        for size in range(2, n + 1)
+        if size.bit_count() == 1 or size in (3, n)
+    ]
+    if n > 2:  # many small sources may each be too weak to judge, so also try all at face value
+        recipes.append((np.ones(n), np.ones(n), 0))
+
     found = []
-    for size in sizes:
-        members = [singles[name] for name in names[:size]]
-        signal = np.clip([1 - member.noise for member in members], *SIGNAL_RANGE)
-        conviction = np.array([member.directions(alone) @ [1, -1] for member in members])
-        precision = signal / (1 - signal) * np.maximum(np.abs(conviction), LEAST_CONVICTION)
-        sources = [member.scores for member in members if member.scores]
-        scores = pooled(sources, np.where(conviction < 0, -1.0, 1.0), precision)
+    for signs, precisions, log_prior in recipes:
+        chosen = sources[: len(signs)]
+        scores = pooled(chosen, signs, precisions)
         if scores.value.any():
-            mass = precision * [source.dof for source in sources]
+            mass = precisions * [source.dof for source in chosen]
             shares = dict(zip(names, (mass / mass.sum()).tolist(), strict=False))
-            # The labels picked these members from many possible sets, and must pay for that.
-            choice = log(len(names)) - log(comb(len(names), size))
-            found.append(following(space, labels, scores, shares, min(choice, 0)))
+            found.append(following(space, labels, scores, shares, log_prior))
     return found
