@@ -44,6 +44,7 @@ def test_search_in_threads(race, n_jobs):
 LONG_FITS = {
     "hinge": lambda: partial(solve, *problem(10**6)),
     "logistic": lambda: partial(solve, *problem(10**6), loss="logistic"),
+    "2,000 columns": lambda: partial(solve, *problem(6000, n_centers=2000)),
     "active set": lambda: partial(solve, *problem(3000), solver="active_set"),
     "search": lambda: partial(RBFRankRegressorCV(n_jobs=2).fit, *table(3000)),
     "neural": lambda: partial(NeuralRanker().fit, *table(0, n_labels=200_000)[:2]),

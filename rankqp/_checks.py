@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Collection
-from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -24,6 +23,10 @@ def _is_missing(value: object) -> bool:
     return value is None or value is pandas_missing or value != value
 
 
+def _is_polars(value: object) -> bool:
+    return type(value).__module__.startswith("polars")
+
+
 def _position(index: tuple[Any, ...]) -> str:
     return ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), index, strict=False))
 
@@ -32,6 +35,8 @@ def _convert_objects(array: NDArray[Any], name: str) -> Floats:
     converted = np.empty(array.shape)
     for index, value in np.ndenumerate(array):
         try:
+            if isinstance(value, str | bytes):  # digits may be an id as well as a quantity
+                raise ValueError(f"{value!r} is text")
             converted[index] = np.nan if _is_missing(value) else float(value)
         except (TypeError, ValueError, OverflowError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
@@ -50,6 +55,9 @@ def numbers(values: Any, name: str, ndim: int = 1) -> NDArray[Any]:
             8 * math.prod(values.shape), f"making {name} dense", "Pass fewer rows at once."
         )
         values = values.toarray()
+    for column, dtype in getattr(values, "schema", {}).items() if _is_polars(values) else ():
+        if dtype.is_temporal():  # polars would give a count of whichever unit it holds
+            raise ValueError(f"{name} must hold numbers, but the column {column!r} is {dtype}")
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -58,7 +66,8 @@ def numbers(values: Any, name: str, ndim: int = 1) -> NDArray[Any]:
         array = array[:, 0]
     if array.ndim != ndim:
         hint = ". Reshape your data to one row per item" if ndim == 2 else ""
-        raise ValueError(f"{name} must be {ndim}-dimensional, but has shape {array.shape}{hint}")
+        found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
+        raise ValueError(f"{name} must be {ndim}-dimensional, but {found}{hint}")
     if array.dtype.kind in "OUS":
         return _convert_objects(array.astype(object), name)
     if array.dtype.kind not in "fiub":
@@ -94,7 +103,7 @@ def labels(y: Any, n_rows: int, table: str) -> Floats:
 
 def group_numbers(group: Any, used: NDArray[np.bool_], beside: str) -> Indices:
     """0, 1, … for the groups of the used rows, in the order of the groups' names."""
-    names = np.asarray(group, dtype=object if isinstance(group, list | tuple) else None)
+    names = np.fromiter(group, object) if isinstance(group, list | tuple) else np.asarray(group)
     if names.shape[1:] == (1,):
         names = names[:, 0]
     if names.ndim != 1:
@@ -103,31 +112,35 @@ def group_numbers(group: Any, used: NDArray[np.bool_], beside: str) -> Indices:
     missing = np.vectorize(_is_missing, [bool])(names) if names.dtype == object else names != names
     if (at_fault := np.flatnonzero(missing & used)).size:
         raise ValueError(f"group is missing at row {at_fault[0]}")
-    try:
+    if names.dtype != object:
         return np.unique(names[used], return_inverse=True)[1].astype(np.int64, copy=False)
+    return _object_numbers(names[used].tolist())
+
+
+def _object_numbers(names: list[Any]) -> Indices:
+    """Any hashable value is a name. Those that have no order of their own go by their repr."""
+    try:
+        distinct = set(names)
     except TypeError as error:
-        raise ValueError(f"group mixes names of different types: {error}") from None
-
-
-def column_names(table: Any) -> list[str]:
-    """A frame's column labels as text. An array has none."""
-    return [str(name) for name in getattr(table, "columns", ())]
-
-
-def same_row_order(**arguments: Any) -> None:
-    """Refuse pandas objects that hold the same rows in different orders: either could be meant."""
-    indexed = [(name, value.index) for name, value in arguments.items() if hasattr(value, "iloc")]
-    for (first, index), (name, other) in pairwise(indexed):
-        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
-            raise ValueError(
-                f"{name} and {first} have the same index in different orders. Rows are matched by "
-                f"position: pass {name}.loc[{first}.index], or {name}.to_numpy() if that is right"
-            )
+        raise ValueError(f"group must have one name per row: {error}") from None
+    if len({isinstance(name, str) for name in distinct}) > 1:
+        raise ValueError(
+            "group mixes text with other names, so 1 and '1' could be one group or two"
+        )
+    is_ordered = all(isinstance(name, str | Real) for name in distinct)
+    number = {name: i for i, name in enumerate(sorted(distinct, key=None if is_ordered else repr))}
+    return np.array([number[name] for name in names], dtype=np.int64)
 
 
 def same_length(name: str, length: int, other: str, other_length: int) -> None:
     if length != other_length:
         raise ValueError(f"{name} has {length} rows, but {other} has {other_length}")
+
+
+def flag(value: Any, name: str) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def positive(value: Any, name: str, *, or_zero: bool = False) -> float:

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rankqp import _checks
 from rankqp._checks import Indices
@@ -15,7 +16,9 @@ def _as_list(values: Any, name: str, expected: str) -> list[Any]:
     """An ordered collection as a list of plain Python values."""
     if hasattr(values, "__array__"):
         frame_or_column = hasattr(values, "to_numpy") and np.ndim(values) == 2
-        values = np.asarray(values, dtype=object if frame_or_column else None).tolist()
+        array = np.asarray(values, dtype=object if frame_or_column else None)
+        # tolist would turn times in nanoseconds into integers.
+        values = list(values) if array.dtype.kind in "mM" and array.ndim else array.tolist()
     if isinstance(values, str | bytes | set | frozenset | Mapping) or not isinstance(
         values, Iterable
     ):
@@ -28,11 +31,14 @@ class Items:
 
     def __init__(self, items: Any) -> None:
         self.row_of_id: dict[Any, int] | None = None
+        self.row_names: NDArray[np.object_] | None = None
         if isinstance(items, Integral):
             self.n_rows = _checks.count(items, "items", least=0)
             return
         ids = _as_list(items, "items", "the number of rows, or the rows' ids in row order")
         self.n_rows, self.row_of_id = len(ids), {}
+        if ids and isinstance(ids[0], str):  # numbers could match a frame's index by chance
+            self.row_names = np.fromiter(ids, object)
         for row, name in enumerate(ids):
             try:
                 first = self.row_of_id.setdefault(name, row)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp import _checks
+from rankqp import _checks, _frames
 from rankqp._checks import Floats
 from rankqp._core.dominance import Dominance
 from rankqp._core.places import share_by_place, sort_within
@@ -94,7 +94,7 @@ class _Items:
     """Checked targets y and scores f, laid out group by group."""
 
     def __init__(self, y_true: Any, y_score: Any, group: Any) -> None:
-        _checks.same_row_order(y_true=y_true, y_score=y_score, group=group)
+        _frames.same_row_order(y_true=y_true, y_score=y_score, group=group)
         self.given = self.y = _checks.reals(y_true, "y_true")
         self.f = _checks.reals(y_score, "y_score")
         _checks.same_length("y_score", len(self.f), "y_true", len(self.y))

@@ -4,7 +4,7 @@ from typing import Literal, overload
 
 from numpy.typing import ArrayLike
 
-from rankqp import _checks
+from rankqp import _checks, _frames
 from rankqp._checks import Floats
 from rankqp._core.hinge import hinge_loss
 from rankqp._core.logistic import logistic_loss
@@ -48,6 +48,7 @@ def pairwise_loss(
     """
     _checks.one_of(loss, "loss", ("hinge", "logistic"))
     margin = _checks.positive(margin, "margin")
+    _frames.same_row_order(scores=scores, ranking=ranking)
     scores = _checks.reals(scores, "scores")
     lists = aligned_ranking(ranking, len(scores), "scores")._lists(weighting)
     if loss == "logistic":
@@ -59,6 +60,7 @@ def pairwise_loss(
 
 def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:
     """Ψ, with the row Phi[a] − Phi[b] for each pair, in the order of `ranking.pairs()`."""
+    _frames.same_row_order(Phi=Phi, ranking=ranking)
     Phi = _checks.reals(Phi, "Phi", 2)
     lists = aligned_ranking(ranking, len(Phi), "Phi")._lists("uniform")
     _checks.within_memory(

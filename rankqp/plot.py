@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp import _checks
+from rankqp import _checks, _frames
 from rankqp._checks import Floats
 from rankqp.estimators import LabelledKFold, RankPriorRegressor
 from rankqp.estimators.base import Table
@@ -68,7 +68,7 @@ def places(y: ArrayLike, ranking: Ranking | ArrayLike, *, ax: Axes | None = None
     A useful source rises from left to right. Nothing is fitted. Loose pairs and overlapping lists
     are first merged into one order, and separate lists share the axis from 0 to 1.
     """
-    _checks.same_row_order(y=y, ranking=ranking)
+    _frames.same_row_order(y=y, ranking=ranking)
     y = _checks.reals(y, "y", allow_nan=True)
     ranking = aligned_ranking(ranking, len(y), "y")
     points = {}

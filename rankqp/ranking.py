@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rankqp import _checks
+from rankqp import _checks, _frames
 from rankqp._checks import Floats, Indices
 from rankqp._core.lists import Lists
 from rankqp._entries import Items, read_orders, read_pairs
@@ -23,8 +23,9 @@ class Ranking:
     right. Make one with `from_scores`, `from_ranks`, `from_orders`, `from_pairs` or `combine`.
     """
 
-    __slots__ = ("_compiled", "_n_rows", "_sources")
+    __slots__ = ("_compiled", "_n_rows", "_row_names", "_sources")
     _n_rows: int
+    _row_names: Any  # an index or ids, if known: only for noticing a table in another order
     _sources: dict[str, TieredLists]
     _compiled: dict[str, Lists]
 
@@ -32,15 +33,16 @@ class Ranking:
         raise TypeError("use Ranking.from_scores, from_ranks, from_orders, from_pairs or combine")
 
     @classmethod
-    def _of(cls, n_rows: int, sources: dict[str, TieredLists]) -> Ranking:
+    def _of(cls, n_rows: int, sources: dict[str, TieredLists], row_names: Any = None) -> Ranking:
         ranking = object.__new__(cls)
         ranking._n_rows, ranking._sources, ranking._compiled = n_rows, sources, {}
+        ranking._row_names = row_names
         return ranking
 
     @classmethod
     def _sorted_by(cls, values: Any, name: str, group: Any, largest_first: bool) -> Ranking:
-        _checks.same_row_order(**{name: values, "group": group})
-        values = _checks.numbers(values, name)
+        _frames.same_row_order(**{name: values, "group": group})
+        row_names, values = _frames.row_names(values), _checks.numbers(_frames.graded(values), name)
         ranked = values == values
         rows = np.flatnonzero(ranked)
         key = values[rows]
@@ -52,7 +54,7 @@ class Ranking:
             list_id = _checks.group_numbers(group, ranked, name)
             order = np.lexsort((key, list_id))
         lists = TieredLists.from_sorted(rows[order], list_id[order], key[order])
-        return cls._of(len(values), {_LONE_SOURCE: lists})
+        return cls._of(len(values), {_LONE_SOURCE: lists}, row_names)
 
     @classmethod
     def from_scores(
@@ -63,7 +65,9 @@ class Ranking:
         Only the order counts. Equal scores tie, NaN leaves a row unranked, and rows are compared
         only within their `group`.
         """
-        return cls._sorted_by(scores, "scores", group, largest_first=not reverse)
+        return cls._sorted_by(
+            scores, "scores", group, largest_first=not _checks.flag(reverse, "reverse")
+        )
 
     @classmethod
     def from_ranks(cls, ranks: ArrayLike, *, group: ArrayLike | None = None) -> Ranking:
@@ -77,7 +81,7 @@ class Ranking:
         `items` is the number of rows if the entries are row numbers, or else the rows' ids.
         """
         table = Items(items)
-        return cls._of(table.n_rows, {_LONE_SOURCE: read_orders(orders, table)})
+        return cls._of(table.n_rows, {_LONE_SOURCE: read_orders(orders, table)}, table.row_names)
 
     @classmethod
     def from_pairs(cls, pairs: Any, items: Any, *, weight: ArrayLike | None = None) -> Ranking:
@@ -85,15 +89,18 @@ class Ranking:
 
         `items` is as in `from_orders`. A pair of weight 0 is left out.
         """
+        _frames.same_row_order(pairs=pairs, weight=weight)
         table = Items(items)
-        return cls._of(table.n_rows, {_LONE_SOURCE: read_pairs(pairs, table, weight)})
+        return cls._of(
+            table.n_rows, {_LONE_SOURCE: read_pairs(pairs, table, weight)}, table.row_names
+        )
 
     @classmethod
     def combine(cls, /, **sources: Ranking | ArrayLike) -> Ranking:
         """Named rankings of the same rows. The parts of a nested one are named "outer.inner"."""
         if not sources:
             raise ValueError("combine needs at least one source, as in combine(docking=scores)")
-        _checks.same_row_order(**sources)
+        _frames.same_row_order(**sources)
         rankings = {name: as_ranking(source, name) for name, source in sources.items()}
         first = next(iter(rankings))
         parts: dict[str, TieredLists] = {}
@@ -104,7 +111,8 @@ class Ranking:
                 if full_name in parts:
                     raise ValueError(f"two sources are named {full_name!r}")
                 parts[full_name] = lists
-        return cls._of(len(rankings[first]), parts)
+        named = (r._row_names for r in rankings.values() if r._row_names is not None)
+        return cls._of(len(rankings[first]), parts, next(named, None))
 
     def __len__(self) -> int:
         return self._n_rows
@@ -129,7 +137,8 @@ class Ranking:
             rows = np.asarray(rows, dtype=None if len(rows) else np.int64)
         picked = np.arange(self._n_rows)[rows]
         sources = {name: lists.among(picked, len(self)) for name, lists in self._sources.items()}
-        return self._of(len(picked), sources)
+        row_names = None if self._row_names is None else self._row_names[picked]
+        return self._of(len(picked), sources, row_names)
 
     def pairs(self, weighting: str = "uniform") -> tuple[Indices, Indices, Floats]:
         """(upper rows, lower rows, weights) of every pair: list by list, from the top down."""
@@ -148,6 +157,11 @@ class Ranking:
             ranked[lists.rows] = True
         return ranked
 
+    def _total_weight(self, weighting: str) -> float:
+        """Σ c_ab."""
+        _checks.one_of(weighting, "weighting", WEIGHTINGS)
+        return float(sum(np.sum(s.weights(weighting) * s.n_below) for s in self._sources.values()))
+
     def _lists(self, weighting: str) -> Lists:
         """All sources end to end, with their weights, as the compiled kernels read them."""
         _checks.one_of(weighting, "weighting", WEIGHTINGS)
@@ -164,7 +178,7 @@ class Ranking:
         return self._compiled[weighting]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._n_rows, self._sources)
+        return self._of, (self._n_rows, self._sources, self._row_names)
 
     def __repr__(self) -> str:
         sources = "; ".join(

@@ -3,7 +3,7 @@
 Constant scores always satisfy the constraints, and a noisy list drives the optimum there. Its
 rows are then dependent to within rounding, which looks like infeasibility. So the constraints are
 relaxed by a *tolerance*: the rounding floor at first, and more only if that fails. The gap still
-compares with the optimum of the exact problem, which a slightly infeasible point can undercut.
+compares with a bound on the exact problem, so a point that undercuts that has not converged.
 """
 
 import numpy as np
@@ -54,7 +54,6 @@ cdef class AllPairsHard(Solver):
             memset(&self.coef[0], 0, self.k * sizeof(double))
             self.rescore()
             self.offer_point(0)
-        self.bound = min(self.bound, self.objective)
         return 0
 
     cdef double label_size(self) noexcept nogil:
@@ -73,8 +72,10 @@ cdef class AllPairsHard(Solver):
         for _ in range(ROUNDS_PER_TOLERANCE):
             if self.find_violations() <= max(tolerance, accepted):
                 self.offer_multipliers()
-                self.offer_point(0)
-                if self.objective - self.bound <= self.tol * self.objective:
+                if fabs(self.ridge_value - self.bound) < fabs(self.objective - self.bound):
+                    self.objective = INFINITY  # the nearer to the bound is better, not the lower
+                    self.offer_point(0)
+                if self.gap() <= self.tol:
                     return True
             else:
                 self.extend(tolerance)

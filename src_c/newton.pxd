@@ -7,7 +7,7 @@ cdef class Newton(Solver):
     cdef double[::1] hessian, cholesky, direction, origin, step
 
     cdef bint evaluate(self) except -1 nogil
-    cdef void whiten_hessian(self) noexcept nogil
+    cdef int whiten_hessian(self) except -1 nogil
     cdef void factorise(self) noexcept nogil
     cdef double find_direction(self, const double* gradient) noexcept nogil
     cdef void set_out(self) noexcept nogil

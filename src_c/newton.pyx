@@ -22,18 +22,18 @@ cdef class Newton(Solver):
         with gil:
             raise NotImplementedError
 
-    cdef void whiten_hessian(self) noexcept nogil:
+    cdef int whiten_hessian(self) except -1 nogil:
         """H ← R⁻ᵀ H R⁻¹, for a Hessian that was summed from rows of Φ."""
         cdef Py_ssize_t i, j, k = self.k
         for i in range(k):
             for j in range(i):
                 self.hessian[j * k + i] = self.hessian[i * k + j]
-        self.ridge.whiten(&self.hessian[0], k)
+        self.ridge.whiten_rows(&self.hessian[0], k)
         for i in range(k):
             for j in range(i):
                 self.hessian[i * k + j], self.hessian[j * k + i] = (
                     self.hessian[j * k + i], self.hessian[i * k + j])
-        self.ridge.whiten(&self.hessian[0], k)
+        return self.ridge.whiten_rows(&self.hessian[0], k)
 
     cdef void factorise(self) noexcept nogil:
         """Factorise I + hessian, with more on the diagonal if rounding has left it indefinite."""

@@ -15,7 +15,7 @@ from rankqp._core.pool cimport Pool
 
 cdef enum:
     PANEL = 8  # LAPACK's block size
-    MIN_ROWS = 128
+    BLOCK = 128  # rows at a time, so that Ctrl-C is noticed however wide they are
 
 
 cdef class Ridge:
@@ -26,12 +26,11 @@ cdef class Ridge:
 
     def __init__(self, const double[:, :] Phi, const double[::1] y, Pool pool):
         cdef Py_ssize_t row, j, n_labels = 0, filled = 0
-        cdef double work = 0
         for row in range(y.shape[0]):
             n_labels += not isnan(y[row])
         self.k = Phi.shape[1]
         self.stride = self.k + 1
-        self.n_rows = min(n_labels, max(self.stride, MIN_ROWS))
+        self.n_rows = min(n_labels, max(self.stride, BLOCK))
         cdef Py_ssize_t size = <Py_ssize_t>self.n_rows * self.stride
         self.labelled, self.spare = pool.reals(size), pool.reals(size)
         self.factor = pool.reals(<Py_ssize_t>self.stride * self.stride)
@@ -45,7 +44,6 @@ cdef class Ridge:
                     self.absorb(&self.labelled[0], self.n_rows)
                     memset(&self.labelled[0], 0, size * sizeof(double))
                     filled = 0
-                    spend(&work, <double>size * self.stride)
                 for j in range(self.k):
                     self.labelled[j * self.n_rows + filled] = Phi[row, j]
                 self.labelled[size - self.n_rows + filled] = y[row]
@@ -55,19 +53,24 @@ cdef class Ridge:
                 self.n_rows = self.stride
                 memcpy(&self.labelled[0], &self.factor[0], self.factor.shape[0] * sizeof(double))
 
-    cdef void absorb(self, double* columns, int n_rows) noexcept nogil:
+    cdef int absorb(self, double* columns, int n_rows) except -1 nogil:
         """Update the triangle with more rows, which are destroyed."""
-        cdef int none = 0, info, panel = min(PANEL, self.stride)
-        dtpqrt(&n_rows, &self.stride, &none, &panel, &self.factor[0], &self.stride, columns,
-               &n_rows, &self.workspace[0], &panel, &self.workspace[PANEL * self.stride], &info)
+        cdef int n, first = 0, none = 0, info, panel = min(PANEL, self.stride)
+        while first < n_rows:
+            n = min(BLOCK, n_rows - first)
+            dtpqrt(&n, &self.stride, &none, &panel, &self.factor[0], &self.stride, columns + first,
+                   &n_rows, &self.workspace[0], &panel, &self.workspace[PANEL * self.stride], &info)
+            first += n
+            spend(&self.work, <double>n * self.stride * self.stride)
+        return 0
 
-    cdef void set_alpha(self, double alpha) noexcept nogil:
+    cdef int set_alpha(self, double alpha) except -1 nogil:
         cdef Py_ssize_t j
         memset(&self.factor[0], 0, self.factor.shape[0] * sizeof(double))
         for j in range(self.k):
             self.factor[j * self.stride + j] = sqrt(alpha)
         memcpy(&self.spare[0], &self.labelled[0], sizeof(double) * self.n_rows * self.stride)
-        self.absorb(&self.spare[0], self.n_rows)
+        return self.absorb(&self.spare[0], self.n_rows)
 
     cdef void minimiser(self, double[::1] coef) noexcept nogil:
         """w = R⁻¹ q."""
@@ -83,12 +86,18 @@ cdef class Ridge:
             add_scaled(&whitened[0], coef[j], &self.factor[j * self.stride], j + 1)
         return 0.5 * (dot(&whitened[0], &whitened[0], self.k) + q[self.k] * q[self.k])
 
-    cdef void whiten(self, double* rows, int n_rows) noexcept nogil:
-        """x ← R⁻ᵀ x: rows of Φ, or gradients, go from the space of w to that of u."""
-        if n_rows == 1:
-            solve_lower(&self.factor[0], self.stride, self.k, rows)
-        else:
-            solve_lower_rows(&self.factor[0], self.stride, self.k, rows, n_rows)
+    cdef void whiten(self, double* x) noexcept nogil:
+        """x ← R⁻ᵀ x: a row of Φ, or a gradient, goes from the space of w to that of u."""
+        solve_lower(&self.factor[0], self.stride, self.k, x)
+
+    cdef int whiten_rows(self, double* rows, Py_ssize_t n_rows) except -1 nogil:
+        cdef Py_ssize_t n, first = 0
+        while first < n_rows:
+            n = min(BLOCK, n_rows - first)
+            solve_lower_rows(&self.factor[0], self.stride, self.k, rows + first * self.k, n)
+            first += n
+            spend(&self.work, <double>n * self.k * self.k)
+        return 0
 
     cdef void unwhiten(self, double* step) noexcept nogil:
         """A step in u becomes a step in w."""

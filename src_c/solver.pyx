@@ -149,7 +149,7 @@ cdef class Solver:
             add_rows(&self.gradient[0], 1, &self.per_row[0], &self.Phi[0, 0], n_rows, self.k)
         else:
             times(&self.Phi[0, 0], self.k, n_rows, &self.per_row[0], &self.gradient[0])
-        self.ridge.whiten(&self.gradient[0], 1)
+        self.ridge.whiten(&self.gradient[0])
         for j in range(self.k):
             self.gradient[j] += self.whitened[j]
         cdef double residual = 0.5 * dot(&self.gradient[0], &self.gradient[0], self.k)

@@ -18,6 +18,6 @@ cdef class WorkingSet(ActiveSet):
     cdef void merge(self, Solver solver, Py_ssize_t a, Py_ssize_t b, double cap,
                     double theta) noexcept nogil
     cdef int add_every_pair(self, Solver solver) except -1 nogil
-    cdef void whiten(self, Solver solver) noexcept nogil
+    cdef int whiten(self, Solver solver) except -1 nogil
     cdef double add_forces(self, Solver solver, double margin) noexcept nogil
     cdef bint advance(self, Solver solver, double margin, double tolerance) except -1 nogil

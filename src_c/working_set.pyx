@@ -100,20 +100,21 @@ cdef class WorkingSet(ActiveSet):
                     self.add(solver, a, b, INFINITY, 0)
         return 0
 
-    cdef void whiten(self, Solver solver) noexcept nogil:
+    cdef int whiten(self, Solver solver) except -1 nogil:
         """Fetch the items' rows, and start with no pair free."""
         cdef Py_ssize_t item
         self.factor.size = 0
         if self.n_items == 0:
-            return
+            return 0
         # Only differences count. Taking out a common row first keeps their digits.
         solver.copy_row(self.entry[self.n_items // 2], &self.z[0])
         for item in range(self.n_items):
             solver.copy_row(self.entry[item], &self.Z[item * self.k])
             add_scaled(&self.Z[item * self.k], -1, &self.z[0], self.k)
-        solver.ridge.whiten(&self.Z[0], self.n_items)
+        solver.ridge.whiten_rows(&self.Z[0], self.n_items)
         for item in range(self.n_items):
             self.length[item] = sqrt(dot(&self.Z[item * self.k], &self.Z[item * self.k], self.k))
+        return 0
 
     cdef double add_forces(self, Solver solver, double margin) noexcept nogil:
         """Add these pairs' forces to the solver's, and return Σ θ · slack."""

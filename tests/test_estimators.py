@@ -232,6 +232,8 @@ def test_columns_are_checked_by_name(rng, name, frame):
     [
         (np.where(BASE_X == 4, np.inf, BASE_X), BASE_Y, "X has inf at row 4, column 0"),
         (np.where(BASE_X == 2, np.nan, BASE_X), BASE_Y, "X has NaN at row 2, column 0"),
+        (pd.DataFrame({"x": range(6), "id": [*"012345"]}), BASE_Y, "row 0, column 1: '0' is text"),
+        (pl.DataFrame({"x": range(6), "t": range(6)}).cast({"t": pl.Date}), BASE_Y, "'t' is Date"),
         (BASE_X, np.nan * BASE_Y, "y has no labels"),
         (BASE_X, BASE_Y[1:], "y has 5 rows, but X has 6"),
         (pd.DataFrame(BASE_X), pd.Series(BASE_Y)[::-1], "same index in different orders"),
@@ -240,6 +242,27 @@ def test_columns_are_checked_by_name(rng, name, frame):
 def test_bad_input_is_named(name, X, y, message):
     with pytest.raises(ValueError, match=message):
         fitted(name, X, y, BASE_PAIRS)
+
+
+@each_regressor
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda scores: scores,
+        Ranking.from_scores,
+        lambda scores: Ranking.combine(flat=np.ones(75), simulation=scores)[:],
+        lambda scores: Ranking.from_orders(
+            [scores.dropna().sort_values().index[::-1]], scores.index
+        ),
+    ],
+)
+def test_a_ranking_of_the_same_rows_in_another_order_is_refused(rng, name, make):
+    X, y, scores = table(rng)
+    ids = [f"c{row}" for row in range(75)]
+    frame, named = pd.DataFrame(X, ids), pd.Series(scores, ids)
+    assert_same(predictions(name, frame, y, make(named)), predictions(name, X, y, scores))
+    with pytest.raises(ValueError, match="ranking and X have the same index in different orders"):
+        fitted(name, frame, y, make(named.sort_values()))
 
 
 @each_estimator

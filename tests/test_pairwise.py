@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import reference
 from hypothesis import given
@@ -101,6 +102,17 @@ def test_pair_matrix_has_a_row_per_pair(rng, order):
     ranking = Ranking.from_scores(rng.integers(0, 4, 12), group=np.arange(12) % 2)
     upper, lower, _ = ranking.pairs()
     assert_array_equal(pair_matrix(Phi, ranking), Phi[upper] - Phi[lower])
+
+
+def test_pandas_objects_in_different_orders_are_refused():
+    scores = pd.Series([1.0, 2.0])
+    for call in (
+        lambda: pairwise_loss(scores, scores[::-1], loss="hinge"),
+        lambda: pair_matrix(scores.to_frame(), scores[::-1]),
+        lambda: Ranking.from_pairs(pd.DataFrame([[0, 1], [1, 0]]), 2, weight=scores[::-1]),
+    ):
+        with pytest.raises(ValueError, match="different orders"):
+            call()
 
 
 def test_pair_matrix_refuses_what_would_not_fit():

@@ -12,6 +12,7 @@ from reference import WEIGHTINGS, weight_matrix
 
 from rankqp import Ranking
 
+DAYS = pd.date_range("2020-01-01", periods=3, unit="ns")
 scored_rows = st.lists(
     st.tuples(st.sampled_from([np.nan, -np.inf, -1, 0, 0.5, 2, 3, 9]), st.integers(0, 2)),
     min_size=1,
@@ -70,6 +71,9 @@ def test_copies_of_a_row_make_no_pair_with_each_other():
         Ranking.from_scores(np.array([5, 0, 255], np.uint8)),
         Ranking.from_scores(np.array([1, 0, 2]) + 2**60),
         Ranking.from_scores(pd.Series([5, 1, 9], dtype="Int64")),
+        Ranking.from_scores(pd.Series(pd.Categorical([*"mlh"], [*"lmh"], ordered=True))),
+        Ranking.from_scores(pd.Categorical([2, 3, 1], [3, 2, 1], ordered=True)),
+        Ranking.from_orders([[DAYS[2], DAYS[0], DAYS[1]]], DAYS),
         pickle.loads(pickle.dumps(Ranking.from_scores([5, 1, 9]))),
     ],
 )
@@ -89,6 +93,13 @@ def test_ways_to_say_2_over_0_over_1(ranking):
 )
 def test_a_missing_score_is_unranked(scores):
     assert listed(Ranking.from_scores(scores)) == [(2, 0)]
+
+
+@pytest.mark.parametrize(
+    "names", [("a", "b"), (2, 10.5), (("x", 1), ("x", 2)), (frozenset("a"), frozenset("b"))]
+)
+def test_any_value_names_a_group(names):
+    assert listed(Ranking.from_scores([4, 3, 2, 1], group=names * 2)) == [(0, 2), (1, 3)]
 
 
 def test_tiers_and_partial_lists():
@@ -170,12 +181,15 @@ def test_later_changes_to_the_input_do_not_reach_it():
             "weight has NaN at row 1",
         ),
         (lambda: Ranking.from_pairs([(0, 1)], 2, weight=[1, 1]), "weight has 2 rows"),
-        (lambda: Ranking.from_scores([1, "high"]), "scores must hold numbers; at row 1"),
+        (lambda: Ranking.from_scores([1, "high", None]), "scores must hold numbers; at row 1"),
         (lambda: Ranking.from_scores([[1, 2], [3, 4]]), "scores must be 1-dimensional"),
         (lambda: Ranking.from_scores([1, 2], group=["a", None]), "group is missing at row 1"),
         (lambda: Ranking.from_scores([1, 2], group=[0]), "group has 1 rows, but scores has 2"),
         (lambda: Ranking.from_scores([1, 2]).pairs("dcg"), "weighting must be one of"),
         (lambda: Ranking.combine(a=[1, 2], b=[1, 2, 3]), "b has 3 rows, but a has 2"),
+        (lambda: Ranking.from_scores({"a": 1}), "scores must be 1-dimensional, but is a dict"),
+        (lambda: Ranking.from_scores([1, 2], group=[1, "1"]), "group mixes text"),
+        (lambda: Ranking.from_scores([1, 2], reverse="no"), "reverse must be True or False"),
         (lambda: Ranking.combine(), "at least one source"),
     ],
 )

@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 import reference
 from numpy.testing import assert_allclose
-from problems import table
+from problems import table, truth
 from scipy.spatial.distance import cdist
 
 from rankqp import RBFRankRegressor
@@ -56,6 +57,21 @@ def test_more_centres_than_distinct_rows(centers):
     assert sorted(model.centers_.ravel()) == pytest.approx([1, 2])
 
 
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+@pytest.mark.parametrize("n_ranked", [200, 2000, 20_000])
+def test_a_perfect_ranking_of_any_length_helps_at_the_defaults(rng, loss, n_ranked):
+    X, y, scores = table(rng, n_labels=20, n_ranked=n_ranked, noise=0)
+    ranked, alone = (RBFRankRegressor(loss=loss).fit(X, y, r).predict(X) for r in (scores, None))
+    assert np.mean((ranked - truth(X)) ** 2) < 0.75 * np.mean((alone - truth(X)) ** 2)
+
+
+def test_a_frame_of_centres_is_checked_by_name(rng):
+    X = pd.DataFrame(rng.normal(size=(9, 2)), columns=["400", "450"])
+    assert RBFRankRegressor(centers=X).fit(X, X["400"]).feature_names_in_.tolist() == ["400", "450"]
+    with pytest.raises(ValueError, match=r"centers must have.*column 0 is '450'"):
+        RBFRankRegressor(centers=X[["450", "400"]]).fit(X, X["400"])
+
+
 def test_an_early_stop_warns(rng):
     with pytest.warns(RuntimeWarning, match="did not converge"):
         model = RBFRankRegressor(max_iter=1).fit(*table(rng))
@@ -70,6 +86,7 @@ def test_an_early_stop_warns(rng):
         ({"centers": np.ones((4, 2))}, r"centers has shape \(4, 2\).*3 columns"),
         ({"centers": np.ones((5000, 3))}, "5,000 centres are over the limit"),
         ({"width": [1, 2]}, "width has 2 values, but there are 50 centres"),
+        ({"scale": "False"}, "scale must be True or False"),
         ({"width": 0}, "width must be a positive"),
         ({"centers": "k-means", "random_state": "x"}, "random_state cannot be 'x'"),
     ],

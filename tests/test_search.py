@@ -88,7 +88,7 @@ def test_a_search_on_a_dask_cluster(rng):
 
     with (
         Client(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as client,
         joblib.parallel_config(backend="dask"),
     ):

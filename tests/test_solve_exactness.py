@@ -33,6 +33,7 @@ def assert_optimal(Phi, y, ranking, pairs, solver="auto", weighting="uniform", *
     if terms.get("loss") == "hard":  # the peer's slightly infeasible points undercut the optimum
         f = Phi @ found.coef
         assert np.all(f[pairs[0]] >= f[pairs[1]] - 1e-7)
+        assert ours == pytest.approx(theirs, rel=1e-4) or np.ptp(f[np.r_[pairs[:2]]]) < 1e-3
         assert ours <= theirs * (1 + 1e-4)
     else:
         assert ours <= theirs * (1 + found.gap + 1e-11)
@@ -182,6 +183,20 @@ def test_multipliers_meet_the_optimality_conditions(rng, loss):
     assert np.all((Psi @ found.coef)[theta > 0] <= margin + 1e-9)
     assert np.all((Psi @ found.coef)[theta < cap] >= margin - 1e-9)
     assert solve(Phi, y, ranking, loss=loss).multipliers is None
+
+
+@flat_fits_allowed
+@pytest.mark.filterwarnings("ignore:solve did not converge")
+@pytest.mark.parametrize("solver", ["auto", "active_set"])
+def test_relaxed_constraints_cannot_fake_an_optimum(rng, solver):
+    """Only a constant is feasible, but a column of 1e9 ± 1 is very nearly one, and is cheaper."""
+    X = rng.normal(size=(300, 20))
+    y, scores = np.where(np.arange(300) < 6, 1000 + X[:, 0], np.nan), rng.normal(size=300)
+    X[:, -1] += 1e9
+    found = solve(np.c_[np.ones(300), X], y, scores, loss="hard", alpha=1e-4, solver=solver)
+    bias = y[:6].sum() / (6 + 1e-4)
+    best = 0.5 * np.sum((y[:6] - bias) ** 2) + 0.5e-4 * bias**2
+    assert found.objective == pytest.approx(best, rel=2e-8 if found.converged else 1e-3)
 
 
 def test_gradient_descent_and_newton_agree(rng):

@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from rankqp import _checks
+from rankqp import _checks, _frames
 from rankqp._checks import Floats
 from rankqp.models import Model
 
@@ -29,14 +29,14 @@ class Table(NamedTuple):
         """`aligned` are fit's other arguments that have one entry per row."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
-        _checks.same_row_order(X=X, y=y, **aligned)
+        _frames.same_row_order(X=X, y=y, **aligned)
         rows = _checks.reals(X, "X", 2)
         if not rows.size:
             check_array(rows, input_name="X")
         targets = _checks.labels(y, len(rows), "X")
         if np.asarray(y).ndim == 2:
             column_or_1d(targets[:, None], warn=True)
-        return cls(rows, targets, _checks.column_names(X))
+        return cls(rows, targets, _frames.column_names(X))
 
 
 class Estimator(BaseEstimator, Generic[ModelT]):
@@ -47,7 +47,7 @@ class Estimator(BaseEstimator, Generic[ModelT]):
     def _keep(self, model: ModelT) -> None:
         self._model, self.n_features_in_ = model, len(model.shift)
         self.__dict__.pop("feature_names_in_", None)
-        if not all(name.isdigit() for name in model.feature_names):  # not just column numbers
+        if len(model.feature_names):
             self.feature_names_in_ = model.feature_names.astype(object)
 
     @property
@@ -79,7 +79,7 @@ class RankingRegressor(RegressorMixin, Estimator[ModelT]):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² over the rows that have a label."""
-        _checks.same_row_order(X=X, y=y, sample_weight=sample_weight)
+        _frames.same_row_order(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         y = _checks.labels(y, len(predicted), "X")
         known = ~np.isnan(y)

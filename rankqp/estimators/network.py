@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rankqp import _checks, basis, scaling
+from rankqp import _checks, _frames, basis, scaling
 from rankqp._checks import Floats
 from rankqp._core.gaussian import Gaussians
 from rankqp.estimators.base import RankingRegressor, Table
@@ -23,6 +23,7 @@ class ScaledProblem:
     def __init__(self, X: Any, y: Any, ranking: Any, scale: bool) -> None:
         self.table = Table.checked(X, y, ranking=ranking)
         X, y, _ = self.table
+        scale = _checks.flag(scale, "scale")
         self.ranking = aligned_ranking(ranking, len(X), "X")
         self.used = ~np.isnan(y) | self.ranking._is_ranked()
         if not self.used.all():
@@ -61,6 +62,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
 
     def _centers(self, problem: ScaledProblem, n_centers: Any) -> Floats:
         if not isinstance(self.centers, str):
+            _frames.same_columns(self.centers, "centers", problem.table.feature_names)
             given = _checks.reals(self.centers, "centers", 2)
             if not len(given) or given.shape[1] != len(problem.shift):
                 raise ValueError(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from rankqp import _checks, scaling
+from rankqp import _checks, _frames, scaling
 from rankqp._checks import Floats, Indices
 from rankqp._core.units import forward
 from rankqp.estimators.base import Estimator, Table
@@ -114,7 +114,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
 
     def score(self, X: ArrayLike, y: ArrayLike, group: ArrayLike | None = None) -> float:
         """1 − the zero-one ranking error, over the rows that have a label."""
-        _checks.same_row_order(X=X, y=y, group=group)
+        _frames.same_row_order(X=X, y=y, group=group)
         scores = self.predict(X)
         y = _checks.labels(y, len(scores), "X")
         known = ~np.isnan(y)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from rankqp.estimators.network import RBFNetwork, ScaledProblem
@@ -16,7 +17,9 @@ class RBFRankRegressor(RBFNetwork):
     It trusts the ranking as much as it is told to. `RankPriorRegressor` works that out for itself.
 
     Args:
-        loss, alpha, rank_weight, weighting, solver, tol, max_iter: As in `solve`.
+        loss, alpha, weighting, solver, tol, max_iter: As in `solve`.
+        rank_weight: As in `solve`. None is 0.3, lowered until the pairs weigh at most twice as much
+            as the labels. A ranking that outweighs them sets the scale by the margin alone.
         margin: As in `solve`, in standard deviations of the labels.
         n_centers: How many centres to place, if there are that many distinct rows.
         centers: "k-center" or "k-means", over the labelled and ranked rows; or an array of centres
@@ -37,7 +40,7 @@ class RBFRankRegressor(RBFNetwork):
         *,
         loss: str = "hinge",
         alpha: float = 0.1,
-        rank_weight: float = 0.1,
+        rank_weight: float | None = None,
         margin: float = 0.5,
         weighting: str = "uniform",
         n_centers: int = 50,
@@ -72,7 +75,11 @@ class RBFRankRegressor(RBFNetwork):
             problem,
             *self._basis(problem, self.n_centers),
             alpha=self.alpha,
-            rank_weight=self.rank_weight,
+            rank_weight=self._balanced(problem) if self.rank_weight is None else self.rank_weight,
             margin=self.margin,
         )
         return self
+
+    def _balanced(self, problem: ScaledProblem) -> float:
+        allowed = 2 * int(np.sum(~np.isnan(problem.labels)))
+        return allowed / max(problem.ranking._total_weight(self.weighting), allowed / 0.3)

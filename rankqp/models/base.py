@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rankqp import _checks
 from rankqp._checks import Floats
+from rankqp._frames import same_columns
 from rankqp.models import archive
 
 
@@ -65,8 +66,8 @@ class Model(ABC):
 
     def _rows(self, X: ArrayLike) -> Floats:
         """X as a clean array, if it has the features that the model was fitted on."""
-        if len(self.feature_names) and (names := _checks.column_names(X)):
-            _same_columns(names, self.feature_names.tolist())
+        if len(self.feature_names):
+            same_columns(X, "X", self.feature_names.tolist())
         X = _checks.reals(X, "X", 2)
         if X.shape[1] != len(self.shift):
             raise ValueError(
@@ -74,22 +75,3 @@ class Model(ABC):
                 "as input, as in fit"
             )
         return X
-
-
-def _same_columns(names: list[str], fitted: list[str]) -> None:
-    if names == fitted:
-        return
-    faults = [
-        f"{fault} {', '.join(map(repr, columns[:5]))}"
-        for fault, columns in (
-            ("missing:", sorted(set(fitted) - set(names))),
-            ("unseen:", sorted(set(names) - set(fitted))),
-        )
-        if columns
-    ] or [
-        f"column {i} is {name!r}, but was {old!r}"
-        for i, (name, old) in enumerate(zip(names, fitted, strict=False))
-        if name != old
-    ]
-    detail = "; ".join(faults[:2]) or "a name is repeated"
-    raise ValueError(f"X's feature names must be those seen in fit, in the same order ({detail})")

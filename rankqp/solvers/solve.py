@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp import _checks
+from rankqp import _checks, _frames
 from rankqp._checks import Floats
 from rankqp._core.lists import Lists
 from rankqp.ranking import Ranking, aligned_ranking
@@ -53,7 +53,7 @@ def solve(
     alphas = np.array([_checks.positive(alpha, "alpha")])
     rank_weights = np.array([_checks.positive(rank_weight, "rank_weight", or_zero=True)])
     margin = _checks.positive(margin, "margin")
-    _checks.same_row_order(Phi=Phi, y=y, ranking=ranking)
+    _frames.same_row_order(Phi=Phi, y=y, ranking=ranking)
     Phi = _checks.reals(Phi, "Phi", 2)
     y = _checks.labels(y, len(Phi), "Phi")
     lists = aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting)

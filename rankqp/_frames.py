@@ -1,0 +1,65 @@
+"""What frames add to arrays: names for the rows and columns, which must agree, and categories."""
+
+import sys
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+
+def row_names(value: Any) -> Any:
+    """A pandas object's index, or the one that a Ranking was made with, or None."""
+    return value.index if hasattr(value, "iloc") else getattr(value, "_row_names", None)
+
+
+def same_row_order(**arguments: Any) -> None:
+    """Refuse arguments that name the same rows in different orders: either could be meant."""
+    if (pandas := sys.modules.get("pandas")) is None:
+        return
+    named = [
+        (key, rows) for key, value in arguments.items() if (rows := row_names(value)) is not None
+    ]
+    for (first, rows), (second, other) in combinations(named, 2):
+        rows, other = pandas.Index(rows), pandas.Index(other)
+        if len(rows) == len(other) and not rows.equals(other) and rows.isin(other).all():
+            raise ValueError(
+                f"{second} and {first} have the same index in different orders. Rows are matched "
+                f"by position: put them in one order, as with .loc[{first}.index], or pass plain "
+                "arrays if their positions do match"
+            )
+
+
+def graded(values: Any) -> Any:
+    """An ordered pandas categorical as its places in that order. Anything else is unchanged."""
+    if not getattr(getattr(values, "dtype", None), "ordered", False):
+        return values
+    codes = sys.modules["pandas"].Categorical(values).codes
+    return np.where(codes < 0, np.nan, codes)
+
+
+def column_names(table: Any) -> list[str]:
+    """A frame's column labels as text. An array has none."""
+    return [str(name) for name in getattr(table, "columns", ())]
+
+
+def same_columns(table: Any, argument: str, fitted: list[str]) -> None:
+    """Refuse a frame whose columns are not the fitted ones. An array is taken by position."""
+    names = column_names(table)
+    if not names or not fitted or names == fitted:
+        return
+    faults = [
+        f"{fault} {', '.join(map(repr, columns[:5]))}"
+        for fault, columns in (
+            ("missing:", sorted(set(fitted) - set(names))),
+            ("unseen:", sorted(set(names) - set(fitted))),
+        )
+        if columns
+    ] or [
+        f"column {i} is {name!r}, but was {old!r}"
+        for i, (name, old) in enumerate(zip(names, fitted, strict=False))
+        if name != old
+    ]
+    detail = "; ".join(faults[:2]) or "a name is repeated"
+    raise ValueError(
+        f"{argument} must have the feature names seen in fit, in the same order ({detail})"
+    )
