@@ -60,7 +60,10 @@ def test_files_from_every_release_still_open(kind):
         path = RELEASED / f"{kind}-v{version}"
         expected = json.loads(path.with_suffix(".json").read_text())
         found = outputs(rankqp.load(path.with_suffix(".npz")), pd.DataFrame(expected["X"]))
-        assert_allclose(found, expected["outputs"], rtol=1e-9)
+        expected = np.array(expected["outputs"])
+        assert_allclose(found[0], expected[0], rtol=1e-9)
+        # A variance is a sum of terms up to 1e6 that cancel, and each CPU rounds it its own way.
+        assert_allclose(found[1:], expected[1:], rtol=0, atol=1e-7)
 
 
 def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
