@@ -13,7 +13,9 @@ cdef extern from "gaussian.h" nogil:
     enum: GROUP
     void gaussians(int level, const double* x, int64_t n_features, int64_t n_groups,
                    const double* centres, const double* gamma, double* out)
-    void weighted_sum(int level, int64_t n, const double* x, const double* weight, double* total)
+    void gaussian_sum(int level, const double* x, int64_t n_features, int64_t n_groups,
+                      const double* centres, const double* gamma, const double* weight,
+                      double* scratch, double* total)
 
 
 cdef class Gaussians:
@@ -25,9 +27,11 @@ cdef class Gaussians:
 
     def __init__(self, centres, widths, shift=0.0, factor=1.0):
         self.n_centres, self.n_features = centres.shape
+        if not (self.n_centres and self.n_features):
+            raise ValueError(f"the centres are empty: their shape is {centres.shape}")
         self.n_groups = (self.n_centres + GROUP - 1) // GROUP
         padded = np.zeros((self.n_groups * GROUP, self.n_features))
-        gamma = np.zeros(len(padded))
+        gamma = np.ones(len(padded))  # 0 would make NaN of a distance that overflows
         padded[:self.n_centres], gamma[:self.n_centres] = centres, 1 / np.square(widths)
         self.centres = padded.reshape(self.n_groups, GROUP, -1).transpose(0, 2, 1).copy()
         self.gamma = gamma
@@ -39,13 +43,17 @@ cdef class Gaussians:
         result = np.empty((X.shape[0], self.n_centres + 1))
         cdef double[:, ::1] Phi = result
         cdef double[::1] scratch = self.scratch_for(X)
+        cdef double* z = &scratch[0]
+        cdef double* values = z + self.n_features
         cdef Py_ssize_t row
         cdef double work = 0
         with nogil:
             for row in range(X.shape[0]):
-                self.evaluate(X, row, &scratch[0], &work)
+                self.read(X, row, z, &work)
+                gaussians(vector_level(), z, self.n_features, self.n_groups,
+                          &self.centres[0, 0, 0], &self.gamma[0], values)
                 Phi[row, 0] = 1
-                memcpy(&Phi[row, 1], &scratch[0], self.n_centres * sizeof(double))
+                memcpy(&Phi[row, 1], values, self.n_centres * sizeof(double))
         return result
 
     def predict(self, const double[:, :] X, const double[::1] coef, double intercept=0):
@@ -54,27 +62,30 @@ cdef class Gaussians:
             raise ValueError(f"{coef.shape[0]} coefficients do not fit {self.n_centres} centres")
         result = np.empty(X.shape[0])
         cdef double[::1] out = result, scratch = self.scratch_for(X)
+        cdef double* z = &scratch[0]
+        cdef double* values = z + self.n_features
+        cdef double* weights = values + self.n_groups * GROUP
         cdef Py_ssize_t row
         cdef double work = 0
+        memcpy(weights, &coef[0], self.n_centres * sizeof(double))
         with nogil:
             for row in range(X.shape[0]):
-                self.evaluate(X, row, &scratch[0], &work)
-                weighted_sum(vector_level(), self.n_centres, &scratch[0], &coef[0], &out[row])
+                self.read(X, row, z, &work)
+                gaussian_sum(vector_level(), z, self.n_features, self.n_groups,
+                             &self.centres[0, 0, 0], &self.gamma[0], weights, values, &out[row])
                 out[row] += intercept
         return result
 
     cdef scratch_for(self, const double[:, :] X):
+        """Zeros for one row, then for a value and a weight at each padded centre."""
         if X.shape[1] != self.n_features:
             raise ValueError(f"X has {X.shape[1]} features, but the centres have {self.n_features}")
-        return np.empty(self.n_groups * GROUP + self.n_features)
+        return np.zeros(self.n_features + 2 * self.n_groups * GROUP)
 
-    cdef int evaluate(self, const double[:, :] X, Py_ssize_t row, double* scratch,
-                      double* work) except -1 nogil:
-        """Leave one row's Gaussians at the start of `scratch`."""
-        cdef double* z = scratch + self.n_groups * GROUP
+    cdef int read(self, const double[:, :] X, Py_ssize_t row, double* z,
+                  double* work) except -1 nogil:
+        """Scale one row into z, and count the work that it will take."""
         cdef Py_ssize_t j
         for j in range(self.n_features):
             z[j] = (X[row, j] - self.shift[j]) * self.factor[j]
-        gaussians(vector_level(), z, self.n_features, self.n_groups, &self.centres[0, 0, 0],
-                  &self.gamma[0], scratch)
         return spend(work, self.n_groups * (self.n_features + 10.0))

@@ -94,3 +94,10 @@ def test_an_early_stop_warns(rng):
 def test_bad_options_are_named(rng, options, message):
     with pytest.raises(ValueError, match=message):
         RBFRankRegressor(**options).fit(*table(rng))
+
+
+def test_a_row_whose_distance_overflows_gets_the_intercept():
+    X = 1e-100 * np.arange(6.0)[:, None]
+    model = RBFRankRegressor(n_centers=3).fit(X, [1, 3, 2, 5, 4, 6])
+    far, overflowing = model.predict([[1.0], [1e99]])
+    assert overflowing == far
