@@ -14,10 +14,11 @@ demo: .venv/with-plot
 test: .venv/with-test
 	$(BIN)/pytest
 
+# cython-lint looks for pycodestyle on the PATH.
 lint: .venv/with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint src_c
+	PATH="$(BIN):$$PATH" cython-lint src_c
 	$(BIN)/mypy
 	$(BIN)/stubtest rankqp._core --mypy-config-file pyproject.toml --ignore-missing-stub
 
