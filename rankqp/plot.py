@@ -23,7 +23,9 @@ except ImportError as error:
 
 __all__ = ["band", "held_out", "places"]
 
-_MARKERS = "os^Dv"  # so that series differ in more than colour
+# So that series differ in more than colour. Seven shapes and ten colours make seventy kinds.
+_MARKERS = "os^DvPX"
+_LEGEND_ROWS = 5  # a longer legend goes beside the axes
 
 
 def held_out(
@@ -40,13 +42,20 @@ def held_out(
     The folds are `LabelledKFold(n_splits)`, and the legend gives the root-mean-square errors.
     """
     X, y, _ = Table.checked(X, y, ranking=ranking)
-    ranking = aligned_ranking(ranking, len(X), "X")
+    if ranking is None:
+        raise ValueError("held_out compares fits with and without a ranking, but ranking is None")
+    ranking, known = aligned_ranking(ranking, len(X), "X"), ~np.isnan(y)
+    folds = list(LabelledKFold(n_splits).split(X, y))
+    if min(known[train].sum() for train, _ in folds) < 2:
+        raise ValueError(
+            f"each fold must leave 2 labels to fit, which {n_splits} folds of {known.sum()} do not"
+        )
     alone, guided = np.full((2, len(y)), np.nan)
-    for train, test in LabelledKFold(n_splits).split(X, y):
+    for train, test in folds:
         for predicted, order in ((alone, None), (guided, ranking[train])):
             predicted[test] = RankPriorRegressor().fit(X[train], y[train], order).predict(X[test])
 
-    ax, known = _axes(ax), ~np.isnan(y)
+    ax = _axes(ax)
     series = {}
     for name, predicted, marker, color in (
         ("labels alone", alone, "x", "0.5"),
@@ -141,6 +150,8 @@ def _axes(ax: Axes | None) -> Axes:
 def _legend(ax: Axes, series: Mapping[str, Artist]) -> None:
     """Names stay text: matplotlib would read $ as mathematics, and drop one that starts with _."""
     ax.margins(y=0.2)  # room for the legend, which would hide some of only a few points
-    legend = ax.legend(series.values(), ["name"] * len(series), fontsize="small")
+    where: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    where = where if len(series) > _LEGEND_ROWS else {}
+    legend = ax.legend(series.values(), ["name"] * len(series), fontsize="small", **where)
     for text, name in zip(legend.get_texts(), series, strict=True):
         text.set(text=name, parse_math=False, usetex=False)

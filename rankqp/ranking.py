@@ -192,6 +192,11 @@ def as_ranking(ranking: Ranking | ArrayLike, name: str = "ranking") -> Ranking:
     """A plain array stands for `Ranking.from_scores`."""
     if isinstance(ranking, Ranking):
         return ranking
+    if isinstance(ranking, dict) or len(_frames.column_names(ranking)) > 1:
+        raise ValueError(
+            f"{name} must be one score for each row. Give several sources as "
+            "Ranking.combine(first=scores, second=other_scores)"
+        )
     return Ranking._sorted_by(ranking, name, None, largest_first=True)
 
 

@@ -58,6 +58,14 @@ def test_places_puts_each_label_at_its_place_in_its_own_list(ax):
     assert legend(ax) == ["lists", "pairs", "empty (no labelled row)"]
 
 
+def test_many_sources_look_different_and_their_legend_hides_no_point(ax):
+    plot.places(Y, Ranking.combine(**{f"s{k}": TARGET for k in range(12)}), ax=ax)
+    looks = {(*c.get_facecolor()[0], c.get_paths()[0].vertices.tobytes()) for c in ax.collections}
+    assert len(looks) == 12
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().x0 >= ax.get_window_extent().x1
+
+
 def test_band_draws_a_loaded_models_prediction_and_interval(ax, tmp_path):
     model = RankPriorRegressor().fit(X, Y, TARGET)
     model.save(tmp_path / "model")
@@ -98,6 +106,10 @@ def test_what_cannot_be_drawn_is_refused(ax):
         plot.band(rankqp.RBFRankRegressor(), X, Y, ax=ax)
     with pytest.raises(ValueError, match="20 folds need at least 20 labelled rows"):
         plot.held_out(X, Y, TARGET, n_splits=20, ax=ax)
+    with pytest.raises(ValueError, match="leave 2 labels to fit, which 2 folds of 3 do not"):
+        plot.held_out(X[9:], Y[9:], TARGET[9:], n_splits=2, ax=ax)
+    with pytest.raises(ValueError, match="ranking is None"):
+        plot.held_out(X, Y, None, ax=ax)
     assert not ax.has_data()
 
 

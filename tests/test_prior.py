@@ -87,6 +87,52 @@ def test_a_bad_ranking_costs_little_and_gets_no_credit(kind):
     assert {c.fit(BAD[kind](c)).report_["ranking"].verdict for c in cases} == {"no evidence"}
 
 
+@pytest.mark.parametrize("copied", [slice(N_LABELS), slice(N_LABELS, None), slice(None)])
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_copies_of_rows_are_not_fresh_evidence(copied, jitter):
+    case = Planted(0)
+    expected = case.fit(case.target)
+    rows = np.r_[np.arange(N_ROWS), np.arange(N_ROWS)[copied], np.arange(N_ROWS)[copied]]
+    rows = case.rng.permutation(rows)
+    y, scores = np.array([case.y, case.target])[:, rows]
+    y, scores = [y, scores] + jitter * case.rng.normal(size=(2, len(rows)))
+    model = RankPriorRegressor().fit(case.X[rows], y, scores)
+    assert model.report_["ranking"].verdict == "helps"
+    assert case.error(model) < 1.3 * case.error(expected)
+    widths = np.ptp([m.predict_interval(case.new) for m in (model, expected)], axis=1).mean(axis=1)
+    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+
+
+def test_one_item_in_several_groups_is_one_item():
+    case, rows = Planted(0), np.tile(np.arange(N_ROWS), 3)
+    ranking = Ranking.from_scores(case.target[rows], group=np.arange(len(rows)) // N_ROWS)
+    model = RankPriorRegressor().fit(case.X[rows], case.y[rows], ranking)
+    assert_allclose(model.predict(case.new), case.fit(case.target).predict(case.new), atol=0.02)
+
+
+def test_an_interval_includes_the_scatter_of_replicates():
+    rng, x = np.random.default_rng(0), np.repeat(np.linspace(-2, 2, 30), 5)[:, None]
+    model = RankPriorRegressor().fit(x, x[:, 0] + 0.2 * rng.normal(size=150))
+    assert np.ptp(model.predict_interval(x), axis=0).mean() == pytest.approx(3.29 * 0.2, rel=0.2)
+
+
+def test_discrete_features_are_looked_up_and_not_merged():
+    rng = np.random.default_rng(0)
+    X, by_cell = rng.integers(2, size=(400, 5)), rng.normal(size=32)
+    target = by_cell[X @ 2 ** np.arange(5)]
+    model = RankPriorRegressor().fit(X[:200], target[:200] + 0.1 * rng.normal(size=200))
+    assert model.score(X[200:], target[200:]) > 0.95
+
+
+@pytest.mark.parametrize("spread", ["one heavy pair", "log-normal"])
+def test_a_few_heavy_pairs_do_not_drown_the_rest(spread):
+    def weighted(case):
+        weight = case.rng.lognormal(0, 3, 400) if spread == "log-normal" else [1e4] + [1] * 399
+        return Ranking.from_pairs(case.orders(400, 2), N_ROWS, weight=weight)
+
+    assert error_ratio(weighted, range(3)) < 0.5
+
+
 def test_junk_does_not_spoil_a_good_source():
     def both(case):
         return Ranking.combine(good=case.target, junk=case.junk)
@@ -157,6 +203,15 @@ def test_intervals_cover_what_they_claim(coverage):
         listed.append(((low < case.target) & (case.target < high))[N_LABELS:])
     assert np.mean(new) == pytest.approx(coverage, abs=0.07)
     assert np.mean(listed) == pytest.approx(coverage, abs=0.07)
+
+
+def test_intervals_hold_at_the_ends_of_an_exact_list():
+    inside = []
+    for case in map(Planted, range(20)):
+        low, high = case.fit(case.target).transduction_interval()
+        ends = np.argsort(case.target)[np.r_[:7, -7:0]]
+        inside += list(((low < case.target) & (case.target < high))[ends[ends >= N_LABELS]])
+    assert np.mean(inside) > 0.8
 
 
 @pytest.mark.parametrize("coverage", [0, 1, 90, np.nan, "0.9"])

@@ -22,6 +22,7 @@ from rankqp.prior.relevance import stretched
 from rankqp.prior.ridge import NOISE_RATIOS, Ridge, best
 from rankqp.prior.scores import SHRINKAGE, from_lists
 from rankqp.prior.threads import one_blas_thread
+from rankqp.prior.tidying import implied_order
 from rankqp.prior.warp import POWERS, Warps, inverse_yeo_johnson, yeo_johnson
 
 
@@ -92,9 +93,54 @@ def test_loose_pairs_get_the_scores_of_a_dense_ridge_regression():
     assert np.corrcoef(found, expected)[0, 1] == pytest.approx(1, abs=1e-12)
 
 
-def test_a_chain_of_neighbours_gives_the_whole_order():
-    chain = Ranking.from_pairs([(k + 1, k) for k in range(199)], 200)
-    assert np.corrcoef(scores_of(chain).value, np.arange(200))[0, 1] > 0.999
+@pytest.mark.parametrize(("width", "step"), [(2, 1), (10, 9), (20, 10), (3001, 3000)])
+def test_windows_on_one_order_give_the_scores_of_that_order(width, step):
+    order = np.random.default_rng(0).permutation(6000)
+    windows = Ranking.from_orders([order[k : k + width] for k in range(0, 5999, step)], 6000)
+    assert_allclose(scores_of(windows).value, scores_of(Ranking.from_orders([order], 6000)).value)
+
+
+def test_an_order_is_implied_just_when_the_transitive_closure_is_complete():
+    rng, n, found = np.random.default_rng(0), 6, set()
+    for _ in range(300):
+        grade = rng.integers(5, size=n)
+        lists = [rng.choice(n, 3, replace=False) for _ in range(rng.integers(3, 9))]
+        orders = [[set(r[grade[r] == g]) for g in np.unique(grade[r])[::-1]] for r in lists]
+        orders += [[{1}, {0}]] * (rng.random() < 0.3)  # which may contradict the rest
+        at_least, above = np.eye(n, dtype=bool), np.zeros((n, n), dtype=bool)
+        for order in (order for order in orders if len(order) > 1):
+            tiers = [(row, k) for k, tier in enumerate(order) for row in tier]
+            for (a, i), (b, j) in product(tiers, repeat=2):
+                at_least[a, b] |= i <= j
+                above[a, b] |= i < j
+        at_least = np.linalg.matrix_power(at_least, n)
+        linked = np.linalg.matrix_power(at_least | at_least.T, n)
+        complete = (linked == (at_least | at_least.T)).all() and not (above & at_least.T).any()
+
+        given = Ranking.from_orders(orders, n)._sources["ranking"]
+        if len(set(given.rows)) == len(given.rows):
+            continue
+        implied = implied_order(given)
+        found.add(complete)
+        assert (implied is not None) == complete
+        if complete:
+            pairs = np.transpose(Ranking._of(n, {"ranking": implied}).pairs()[:2])
+            assert sorted(pairs.tolist()) == np.argwhere(at_least & ~at_least.T).tolist()
+    assert found == {True, False}
+
+
+def test_a_chain_with_a_loose_end_still_gives_the_order():
+    chain = Ranking.from_pairs([(k + 1, k) for k in range(199)] + [(198, 200)], 201)
+    assert np.corrcoef(scores_of(chain).value[:200], np.arange(200))[0, 1] > 0.999
+
+
+@pytest.mark.parametrize("n_flagged", [1, 30])
+def test_a_sample_keeps_the_few_rows_outside_a_vast_tier(n_flagged):
+    rng = np.random.default_rng(0)
+    scores = scores_of(Ranking.from_scores(np.arange(50_000) < n_flagged))
+    sample = scores.thinned(2000, rng.random(50_000))
+    assert sample.rows[sample.value > 0].tolist() == list(range(n_flagged))
+    assert len(sample.rows) <= 2000 + n_flagged
 
 
 def test_lists_that_share_no_row_have_offsets_of_their_own():
@@ -155,7 +201,7 @@ def test_evidence_equals_quadrature_and_the_posterior_is_the_dense_one(n, n_cent
     k = Phi.shape[1]
     w, V = np.linalg.lstsq(Phi, y, rcond=0.1)[0], np.cov(rng.normal(size=(k, 3 * k))) / 20
     grid = Grid(np.array([0, 0.4]), np.array([1, -1.0]), np.array([0.5, 1]), np.array([0.05, 0.7]))
-    design = Labels(np.arange(n), warps).design(space, basis, residual)
+    design = Labels.of(space, np.arange(n), y).design(space, basis, residual)
     evidence, warp = Evidence.of(design, grid, w, V), 4
 
     contrasts, log_scale = null_space(np.ones((1, n))).T, np.linspace(-6, 6, 1500)

@@ -196,3 +196,9 @@ def test_later_changes_to_the_input_do_not_reach_it():
 def test_malformed_input_is_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame])
+def test_a_table_of_sources_is_pointed_to_combine(table):
+    with pytest.raises(ValueError, match=r"several sources as Ranking\.combine"):
+        Ranking.combine(all=table({"a": [1, 2, 3], "b": [3, 1, 2]}))

@@ -95,11 +95,12 @@ def unrelated(space: Space, labels: Labels, basis: Basis) -> tuple[Account, Floa
 
 def related(space: Space, labels: Labels, scores: Scores, trend: Trend) -> Account:
     """The labels as a view of one trend, forwards or reversed."""
-    n, is_ranked = len(labels.rows), np.isin(labels.rows, scores.rows)
-    residual, share = np.zeros(n), float(is_ranked.mean())
-    if share:
-        where = np.searchsorted(scores.rows, labels.rows[is_ranked])
-        residual[is_ranked] = residuals(space, scores, trend)[where]
+    n, is_ranked = len(labels.rows), np.isin(labels.measured, scores.rows)
+    item = labels.item[is_ranked]
+    residual, n_ranked = np.zeros(n), np.bincount(item, minlength=n)
+    if share := float(np.mean(n_ranked > 0)):
+        where = np.searchsorted(scores.rows, labels.measured[is_ranked])
+        np.add.at(residual, item, residuals(space, scores, trend)[where] / n_ranked[item])
     design = labels.design(space, trend.basis, residual)
     sign, carry = np.repeat([1.0, -1.0], len(CARRIES)), np.tile(CARRIES, 2)
     grid = Grid(OWN_VARIANCES * trend.prior_variance, sign, carry, RELATED_NOISES)

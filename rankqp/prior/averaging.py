@@ -43,7 +43,7 @@ def mixture(
     space: Space, labels: Labels, components: list[Component], warp: int, feature_names: list[str]
 ) -> MixtureModel:
     weights = np.array([component.weight for component in components])
-    noise = np.array([component.posterior.noise for component in components])
+    noise = np.array([component.posterior.noise for component in components]) + labels.scatter[warp]
     bases = [component.account.basis for component in components]
     rows = np.unique(np.concatenate([basis.centers for basis in bases]))
     rows = rows[np.argsort(space.key[rows], kind="stable")]

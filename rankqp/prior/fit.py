@@ -14,7 +14,6 @@ from rankqp.prior.scores import from_lists
 from rankqp.prior.threads import one_blas_thread
 from rankqp.prior.transduction import Transduction, transduce
 from rankqp.prior.trust import following, labels_alone, rivals
-from rankqp.prior.warp import Warps
 from rankqp.ranking import Ranking
 from rankqp.scaling import mean_and_spread
 
@@ -38,9 +37,9 @@ def fit_prior(X: Floats, y: Floats, ranking: Ranking, feature_names: list[str]) 
     findings = dict.fromkeys(ranking._sources, report.Finding("no evidence", 0.0, 0.0))
     if not mean_and_spread(y[labelled])[1]:
         model = constant(y[labelled[0]], X.shape[1], feature_names)
-        return Fit(model, transduce(space, model, []), report.Report(findings))
+        return Fit(model, transduce(space, model, [], np.zeros(1)), report.Report(findings))
 
-    labels = Labels(labelled, Warps.of(y[labelled]))
+    labels = Labels.of(space, labelled, y[labelled])
     with one_blas_thread():
         scores = {name: from_lists(s) for name, s in ranking._sources.items() if len(s.rows)}
         alone = labels_alone(space, labels)
@@ -51,7 +50,7 @@ def fit_prior(X: Floats, y: Floats, ranking: Ranking, feature_names: list[str]) 
         }
         components, warp = average(rivals(space, labels, singles, alone))
         model = mixture(space, labels, components, warp, feature_names)
-        transduction = transduce(space, model, components)
+        transduction = transduce(space, model, components, labels.warps.targets[:, warp])
 
     for name, single in singles.items():
         findings[name] = report.Finding(

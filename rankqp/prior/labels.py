@@ -1,10 +1,13 @@
 """The labelled rows, as one basis sees them."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 
 from rankqp._checks import Floats, Indices
+from rankqp.prior import copies
 from rankqp.prior.kernels import Basis, Space
 from rankqp.prior.numerics import gram_root
 from rankqp.prior.scores import Scores
@@ -24,8 +27,28 @@ class Design(NamedTuple):
 
 
 class Labels(NamedTuple):
-    rows: Indices
+    """One label for each item: the mean of its copies, if it has any."""
+
+    rows: Indices  # per item: one of its rows
     warps: Warps
+    measured: Indices  # every labelled row
+    item: Indices  # per labelled row
+    scatter: Floats  # per warp: the variance that a single measurement has beyond its item's label
+
+    @classmethod
+    def of(cls, space: Space, measured: Indices, values: Floats) -> Labels:
+        each = cls(measured, Warps.of(values), measured, np.arange(len(values)), 0 * POWERS)
+        if (found := copies.items_of(space, measured)) is None:
+            return each
+        example, item = found
+        counts, standard = np.bincount(item), each.warps.standard(values)
+        means = np.bincount(item, standard) / counts
+        if not copies.agree(standard, standard - means[item], len(counts)):
+            return each
+        warps = Warps.of(np.bincount(item, values) / counts)
+        departures = warps.warped(values) - (warps.targets + warps.offsets)[item]
+        within = np.sum(departures**2, axis=0) / (len(item) - len(counts))
+        return cls(measured[example], warps, measured, item, within * np.mean(1 - 1 / counts))
 
     def as_scores(self) -> Scores:
         n, unwarped = len(self.rows), self.warps.targets[:, POWERS.searchsorted(1)]

@@ -93,7 +93,8 @@ def warn(name: str, found: Finding, end: str | None) -> None:
     if found.verdict == "reversed":
         warnings.warn(
             f"{source} looks reversed: the labels fall as it rises, so the fit reads it backwards. "
-            "If a smaller score means a larger target, use Ranking.from_scores(…, reverse=True).",
+            "If a smaller score means a larger target, use Ranking.from_scores(…, reverse=True). "
+            "Ranks, orders and pairs put the largest target first.",
             UserWarning,
             stacklevel=4,
         )

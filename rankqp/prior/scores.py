@@ -17,11 +17,15 @@ from scipy.special import ndtri
 
 from rankqp._checks import Floats, Indices
 from rankqp._tiers import TieredLists, run_bounds
+from rankqp.prior import copies
+from rankqp.prior.kernels import Space
+from rankqp.prior.tidying import tidied
 
 SHRINKAGE = 1.0  # the noise of one place in one list, relative to the variance of the scores
 POOL_SHRINKAGE = 0.05  # of the least precision: small, as each source is shrunk already
 MAX_CG_STEPS = 2000  # a chain of n neighbours takes about n/2, and anything better linked far fewer
 SMALL_GROUP = 64  # a sample from within a smaller group would keep few comparisons
+RARE = 0.1  # if fewer rows than this lie outside one vast tier, they get this share of a sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +84,31 @@ class Scores:
         is_small = np.bincount(self.group)[self.group] <= SMALL_GROUP
         unit = np.unique(np.where(is_small, self.group, n + np.arange(n)), return_inverse=True)[1]
         order = np.lexsort((np.bincount(unit, self.value), np.bincount(unit, key[self.rows])))
-        picked = order[np.linspace(0, len(order) - 1, len(order) * size // n).astype(int)]
+        picked = _spread(order, len(order) * size // n)
+        level = self.value.round(9)
+        tier = np.unique(self.group + 1j * level, return_inverse=True)[1]
+        stands_out = 2 * np.bincount(tier)[tier] <= np.bincount(self.group)[self.group]
+        if stands_out.mean() < RARE:
+            rare = order[np.isin(order, unit[stands_out])]
+            picked = np.r_[picked, _spread(rare, int(RARE * len(picked)))]
         kept = np.flatnonzero(np.isin(unit, picked))
         group = np.unique(self.group[kept], return_inverse=True)[1]
         if group.max() + 1 > 0.75 * len(kept):  # mostly lone rows, which compare with nothing
             return self
         return Scores(self.rows[kept], self.value[kept], group, self.weight[kept]).standardised()
+
+    def without_copies(self, space: Space) -> Scores:
+        """One row for each item, if rows with equal features are copies."""
+        if (found := copies.items_of(space, self.rows)) is None:
+            return self
+        example, item = found
+        merged = _reconciled(item, self.value, self.group, self.weight, 1e-3 * self.weight.min())
+        departures = self.value - self.centred(merged.value[item])
+        if not (merged.dof and copies.agree(self.value, departures, len(example))):
+            return self
+        order, weight = np.argsort(example), merged.weight / np.bincount(item)
+        rows = self.rows[example[order]]
+        return Scores(rows, merged.value[order], merged.group[order], weight[order]).standardised()
 
 
 def normal_scores(lists: TieredLists) -> Floats:
@@ -98,8 +121,7 @@ def normal_scores(lists: TieredLists) -> Floats:
 
 def from_lists(lists: TieredLists) -> Scores:
     """The scores of one source, which must have a pair."""
-    if lists.pair_weight is not None:
-        lists = _distinct_pairs(lists)
+    lists = tidied(lists)
     weight = lists.per_entry(
         np.ones(len(lists.sizes)) if lists.pair_weight is None else lists.pair_weight
     )
@@ -124,16 +146,8 @@ def pooled(sources: list[Scores], signs: Floats, precisions: Floats) -> Scores:
     ).standardised()
 
 
-def _distinct_pairs(lists: TieredLists) -> TieredLists:
-    """Copies of a pair become its weight, and the weights average 1."""
-    assert lists.pair_weight is not None
-    if (lists.sizes != 2).any():  # slicing with a repeated row widens a pair's tiers
-        return replace(lists, pair_weight=lists.pair_weight / lists.pair_weight.mean())
-    base = lists.rows.max() + 1
-    codes, pair = np.unique(lists.rows[::2] * base + lists.rows[1::2], return_inverse=True)
-    weight, entry = np.bincount(pair, lists.pair_weight), np.arange(2 * len(codes))
-    rows = np.column_stack(np.divmod(codes, base)).ravel()
-    return TieredLists.from_sorted(rows, entry // 2, entry, weight / weight.mean())
+def _spread(items: Indices, count: int) -> Indices:
+    return items[np.linspace(0, len(items) - 1, min(count, len(items))).astype(int)]
 
 
 def _reconciled(

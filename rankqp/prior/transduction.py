@@ -10,6 +10,8 @@ from rankqp.prior.accounts import residuals
 from rankqp.prior.averaging import Component
 from rankqp.prior.kernels import Space
 
+SLOPE_ERROR = 0.5  # of the map from places to values, which is known only at the labels
+
 
 @dataclass(frozen=True, eq=False)
 class Transduction:
@@ -32,7 +34,10 @@ class Transduction:
         return self.model._interval(mean + self.correction, variance, reach)
 
 
-def transduce(space: Space, model: MixtureModel, components: list[Component]) -> Transduction:
+def transduce(
+    space: Space, model: MixtureModel, components: list[Component], targets: Floats
+) -> Transduction:
+    """`targets` are the labels on the model's latent scale."""
     correction, squared, noise_change = np.zeros((3, len(space.X)))
     for weight, hypothesis, account, posterior in components:
         if hypothesis.scores and account.trend:
@@ -43,4 +48,12 @@ def transduce(space: Space, model: MixtureModel, components: list[Component]) ->
     change = noise_change + squared - correction**2
     share = 1 + noise_change / (model.weights @ model.noise or 1.0)
     mean = model._latent_mean(space.X)
+    # As a row's place takes over from the noise, the error in reading that place is what is left.
+    change += np.clip(1 - share, 0, 1) * (SLOPE_ERROR * _gap(mean + correction, targets)) ** 2
     return Transduction(model, space.X.copy(), mean, correction, change, share)
+
+
+def _gap(values: Floats, known: Floats) -> Floats:
+    """Each value's signed distance from the nearest known one."""
+    known = np.sort(known)
+    return values - known[np.searchsorted((known[:-1] + known[1:]) / 2, values)]

@@ -38,7 +38,7 @@ class Trend:
 
 def fit_trends(space: Space, scores: Scores, labelled: Indices) -> tuple[list[Trend], float]:
     """The plausible trends, and the log Bayes factor of there being one against white noise."""
-    scores = scores.thinned(MAX_ROWS, space.key)
+    scores = scores.without_copies(space).thinned(MAX_ROWS, space.key)
     centers, sample = space.centers(labelled, scores.rows), scores.thinned(SEARCH_ROWS, space.key)
     fits = [Ridge.of(space, sample, basis) for basis in bases(space, centers)]
     structure = total(fits) - log_sum([fit.log_prior for fit in fits])

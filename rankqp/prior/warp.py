@@ -34,6 +34,13 @@ class Warps:
         offsets = warped.mean(axis=0)
         return cls(mean, spread, warped - offsets, offsets, prior + jacobian)
 
+    def standard(self, y: Floats) -> Floats:
+        return (y - self.mean) / self.spread
+
+    def warped(self, y: Floats) -> Floats:
+        """Values × powers, not centred."""
+        return yeo_johnson(self.standard(y)[:, None], POWERS)
+
     def link(self, power: int, blur: float) -> dict[str, Floats]:
         """Tables from a latent value to y, and to the mean of y under noise of size `blur`.
 

@@ -1,0 +1,40 @@
+"""Finds rows that repeat one item, as from a join, a bootstrap or technical replicates.
+
+Copies share the item's departure from any smooth function. Counted as independent rows, their
+agreement would pass for proof that there is no noise, and the fit would interpolate. That is right
+only for discrete features, whose values new rows will share.
+"""
+
+import numpy as np
+
+from rankqp._checks import Floats, Indices
+from rankqp.prior.kernels import Space
+
+CLOSE = 0.1  # of the variance: rows that differ by more than this show the noise themselves
+FEWEST_ITEMS = 5  # and no fewer than the rows that each has: else they are the levels of a design
+CROWDED = 0.25  # the share of the possible rows that the items must fill to count as discrete
+
+
+def items_of(space: Space, rows: Indices) -> tuple[Indices, Indices] | None:
+    """(a position for each distinct row, each position's item), if equal rows may be copies."""
+    _, example, item = np.unique(space.key[rows], return_index=True, return_inverse=True)
+    if not max(FEWEST_ITEMS, np.sqrt(len(rows))) <= len(example) < len(rows):
+        return None
+    return None if _crowded(space.X, rows[example]) else (example, item)
+
+
+def agree(values: Floats, departures: Floats, n_items: int) -> bool:
+    """Whether rows lie so close to their item's mean that they are copies."""
+    return bool(departures @ departures / (len(values) - n_items) < CLOSE * values.var())
+
+
+def _crowded(X: Floats, distinct: Indices) -> bool:
+    """Whether a row with each feature drawn on its own would often equal one of these."""
+    n = len(distinct)
+    matches = float(n)
+    for column in X.T:
+        counts = np.unique(column[distinct], return_counts=True)[1]
+        matches *= float(counts @ (counts - 1)) / (n * (n - 1))
+        if matches < CROWDED:
+            return False
+    return True
