@@ -14,31 +14,35 @@ from bench.problems import TERMS, TOTAL_WEIGHT, problem, table
 from rankqp import NeuralRanker, RankPriorRegressor, RBFRankRegressor, RBFRankRegressorCV, solve
 
 
-@pytest.mark.parametrize("module", ["rankqp", "scipy.linalg"])
-def test_import(race, module):
-    command = [sys.executable, "-c", f"import {module}"]
-    race("start Python and import", module, partial(subprocess.run, command, check=True), 15)
+def test_import(duel):
+    def start(module):
+        return partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True)
+
+    duel(
+        "start Python and import, against scipy.linalg", start("rankqp"), start("scipy.linalg"), 31
+    )
 
 
-@pytest.mark.parametrize("n_threads", [2, 1])
 @pytest.mark.parametrize("job", ["hinge", "logistic", "predict"])
-def test_threads(race, job, n_threads):
+def test_threads(duel, job):
     if job == "predict":
         X, y, _ = table(20_000)
         call = partial(RBFRankRegressor().fit(X, y).predict, X)
     else:
         call = partial(solve, *problem(2000), loss=job, rank_weight=TOTAL_WEIGHT / 2000, **TERMS)
-    with ThreadPoolExecutor(n_threads) as pool:
-        name = "rankqp" if n_threads == 2 else "one thread"
-        race(
-            f"two threads, 40 × {job}", name, lambda: list(pool.map(lambda _: call(), range(40))), 9
-        )
+
+    def forty_calls(pool):
+        return lambda: list(pool.map(lambda _: call(), range(40)))
+
+    with ThreadPoolExecutor(2) as two, ThreadPoolExecutor(1) as one:
+        duel(f"40 × {job}, two threads against one", forty_calls(two), forty_calls(one), 31)
 
 
-@pytest.mark.parametrize("n_jobs", [2, 1])
-def test_search_in_threads(race, n_jobs):
-    fit = partial(RBFRankRegressorCV(n_centers=[20, 40], n_jobs=n_jobs).fit, *table(300))
-    race("search with n_jobs=2", "rankqp" if n_jobs == 2 else "n_jobs=1", fit, rounds=3)
+def test_search_in_threads(duel):
+    def search(n_jobs):
+        return partial(RBFRankRegressorCV(n_centers=[20, 40], n_jobs=n_jobs).fit, *table(300))
+
+    duel("search, n_jobs=2 against 1", search(2), search(1), 9)
 
 
 LONG_FITS = {
