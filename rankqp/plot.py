@@ -12,7 +12,7 @@ from rankqp import _checks, _frames
 from rankqp._checks import Floats
 from rankqp.estimators import LabelledKFold, RankPriorRegressor
 from rankqp.estimators.base import Table
-from rankqp.prior.scores import from_lists
+from rankqp.prior.reconciling import from_lists
 from rankqp.ranking import Ranking, aligned_ranking
 
 try:

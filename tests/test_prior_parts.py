@@ -18,9 +18,9 @@ from rankqp.prior.evidence import Evidence, Grid
 from rankqp.prior.kernels import Space, bases
 from rankqp.prior.labels import Labels
 from rankqp.prior.numerics import gram_root, ridge_path
+from rankqp.prior.reconciling import SHRINKAGE, from_lists
 from rankqp.prior.relevance import stretched
 from rankqp.prior.ridge import NOISE_RATIOS, Ridge, best
-from rankqp.prior.scores import SHRINKAGE, from_lists
 from rankqp.prior.threads import one_blas_thread
 from rankqp.prior.tidying import implied_order
 from rankqp.prior.warp import POWERS, Warps, inverse_yeo_johnson, yeo_johnson

@@ -9,6 +9,8 @@ import numpy as np
 
 from rankqp._checks import Floats, Indices
 from rankqp.prior.kernels import Space
+from rankqp.prior.reconciling import reconciled
+from rankqp.prior.scores import Scores
 
 CLOSE = 0.1  # of the variance: rows that differ by more than this show the noise themselves
 FEWEST_ITEMS = 5  # and no fewer than the rows that each has: else they are the levels of a design
@@ -26,6 +28,20 @@ def items_of(space: Space, rows: Indices) -> tuple[Indices, Indices] | None:
 def agree(values: Floats, departures: Floats, n_items: int) -> bool:
     """Whether rows lie so close to their item's mean that they are copies."""
     return bool(departures @ departures / (len(values) - n_items) < CLOSE * values.var())
+
+
+def merged(scores: Scores, space: Space) -> Scores:
+    """One score for each item, if rows with equal features are copies."""
+    if (found := items_of(space, scores.rows)) is None:
+        return scores
+    example, item = found
+    items = reconciled(item, scores.value, scores.group, scores.weight, 1e-3 * scores.weight.min())
+    departures = scores.value - scores.centred(items.value[item])
+    if not (items.dof and agree(scores.value, departures, len(example))):
+        return scores
+    order, weight = np.argsort(example), items.weight / np.bincount(item)
+    rows = scores.rows[example[order]]
+    return Scores(rows, items.value[order], items.group[order], weight[order]).standardised()
 
 
 def _crowded(X: Floats, distinct: Indices) -> bool:

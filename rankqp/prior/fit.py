@@ -10,7 +10,7 @@ from rankqp.prior import report
 from rankqp.prior.averaging import average, constant, mixture
 from rankqp.prior.kernels import Space
 from rankqp.prior.labels import Labels
-from rankqp.prior.scores import from_lists
+from rankqp.prior.reconciling import from_lists
 from rankqp.prior.threads import one_blas_thread
 from rankqp.prior.transduction import Transduction, transduce
 from rankqp.prior.trust import following, labels_alone, rivals

@@ -9,7 +9,8 @@ import numpy as np
 
 from rankqp._checks import Floats, Indices
 from rankqp._tiers import TieredLists
-from rankqp.prior.scores import Scores, normal_scores
+from rankqp.prior.reconciling import normal_scores
+from rankqp.prior.scores import Scores
 
 HELPS, REVERSED = 0.7, 0.5  # the posterior probabilities that earn these verdicts
 BY_CHANCE = 1e-3  # labels drawn at random keep to a given end less often than this

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankqp._checks import Floats, Indices
+from rankqp.prior import copies
 from rankqp.prior.kernels import Basis, Space, bases
 from rankqp.prior.numerics import log_sum
 from rankqp.prior.relevance import SEARCH_ROWS, stretched
@@ -38,7 +39,7 @@ class Trend:
 
 def fit_trends(space: Space, scores: Scores, labelled: Indices) -> tuple[list[Trend], float]:
     """The plausible trends, and the log Bayes factor of there being one against white noise."""
-    scores = scores.without_copies(space).thinned(MAX_ROWS, space.key)
+    scores = copies.merged(scores, space).thinned(MAX_ROWS, space.key)
     centers, sample = space.centers(labelled, scores.rows), scores.thinned(SEARCH_ROWS, space.key)
     fits = [Ridge.of(space, sample, basis) for basis in bases(space, centers)]
     structure = total(fits) - log_sum([fit.log_prior for fit in fits])

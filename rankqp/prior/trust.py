@@ -12,9 +12,10 @@ from rankqp.prior.accounts import Account, related, unrelated
 from rankqp.prior.kernels import Space, bases
 from rankqp.prior.labels import Labels
 from rankqp.prior.numerics import log_sum
+from rankqp.prior.reconciling import pooled
 from rankqp.prior.relevance import SEARCH_ROWS, stretched
 from rankqp.prior.ridge import Ridge
-from rankqp.prior.scores import Scores, pooled
+from rankqp.prior.scores import Scores
 from rankqp.prior.trend import fit_trends
 
 # Scores that the features cannot predict are probably junk. These are the log prior odds that
