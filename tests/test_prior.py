@@ -103,6 +103,29 @@ def test_copies_of_rows_are_not_fresh_evidence(copied, jitter):
     assert widths[0] == pytest.approx(widths[1], rel=0.2)
 
 
+@pytest.mark.parametrize(
+    ("n_labels", "copies"),
+    [(10, 30), (4, 3), (20, [500] + [1] * 19)],
+    ids=["many copies", "few labels", "one control"],
+)
+def test_labels_count_once_however_often_they_are_copied(n_labels, copies):
+    case = Planted(0)
+    case.y[n_labels:] = np.nan
+    rows = np.r_[np.repeat(np.arange(n_labels), copies), n_labels:N_ROWS]
+    scores = np.where(np.isnan(case.y), case.target, np.nan)
+    model = RankPriorRegressor().fit(case.X[rows], case.y[rows], scores[rows])
+    expected = case.fit(scores)
+    assert case.error(model) == pytest.approx(case.error(expected), rel=0.3)
+    widths = np.ptp([m.predict_interval(case.new) for m in (model, expected)], axis=1).mean(axis=1)
+    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+
+
+def test_the_levels_of_a_design_count_in_full():
+    dose = np.repeat([0.0, 1, 2], 20)[:, None]
+    y = np.repeat([0.0, 5, 1], 20) + 0.1 * np.random.default_rng(0).normal(size=60)
+    assert_allclose(RankPriorRegressor().fit(dose, y).predict(dose[::20]), [0, 5, 1], atol=0.1)
+
+
 def test_one_item_in_several_groups_is_one_item():
     case, rows = Planted(0), np.tile(np.arange(N_ROWS), 3)
     ranking = Ranking.from_scores(case.target[rows], group=np.arange(len(rows)) // N_ROWS)
@@ -124,13 +147,24 @@ def test_discrete_features_are_looked_up_and_not_merged():
     assert model.score(X[200:], target[200:]) > 0.95
 
 
-@pytest.mark.parametrize("spread", ["one heavy pair", "log-normal"])
+@pytest.mark.parametrize("spread", ["one heavy pair", "two classes", "log-normal"])
 def test_a_few_heavy_pairs_do_not_drown_the_rest(spread):
     def weighted(case):
-        weight = case.rng.lognormal(0, 3, 400) if spread == "log-normal" else [1e4] + [1] * 399
+        weight = {
+            "one heavy pair": [1e4] + [1] * 399,
+            "two classes": [45] * 60 + [1] * 340,
+            "log-normal": case.rng.lognormal(0, 3, 400),
+        }[spread]
         return Ranking.from_pairs(case.orders(400, 2), N_ROWS, weight=weight)
 
     assert error_ratio(weighted, range(3)) < 0.5
+
+
+def test_a_chain_with_light_links_is_the_whole_order():
+    case = Planted(0)
+    order, weight = np.argsort(-case.target), np.where(np.arange(N_ROWS - 1) % 20, 1, 1e-3)
+    chain = Ranking.from_pairs(np.c_[order[:-1], order[1:]], N_ROWS, weight=weight)
+    assert_allclose(case.fit(chain).predict(case.new), case.fit(case.target).predict(case.new))
 
 
 def test_junk_does_not_spoil_a_good_source():

@@ -13,14 +13,17 @@ from rankqp.prior.reconciling import reconciled
 from rankqp.prior.scores import Scores
 
 CLOSE = 0.1  # of the variance: rows that differ by more than this show the noise themselves
-FEWEST_ITEMS = 5  # and no fewer than the rows that each has: else they are the levels of a design
+FEWEST_ITEMS = 5  # distinct rows in a table that is not a design
 CROWDED = 0.25  # the share of the possible rows that the items must fill to count as discrete
 
 
 def items_of(space: Space, rows: Indices) -> tuple[Indices, Indices] | None:
     """(a position for each distinct row, each position's item), if equal rows may be copies."""
     _, example, item = np.unique(space.key[rows], return_index=True, return_inverse=True)
-    if not max(FEWEST_ITEMS, np.sqrt(len(rows))) <= len(example) < len(rows):
+    if not 1 < len(example) < len(rows):
+        return None
+    # A design has few levels in the whole table, or more rows at a typical level than levels.
+    if len(np.unique(space.key)) < max(FEWEST_ITEMS, np.median(np.bincount(item))):
         return None
     return None if _crowded(space.X, rows[example]) else (example, item)
 

@@ -15,9 +15,10 @@ SLIGHT = 0.02  # of that cap: a lighter pair adds rows, and so apparent evidence
 
 
 def tidied(lists: TieredLists) -> TieredLists:
-    if lists.pair_weight is not None:
-        lists = _distinct_pairs(lists)
-    return implied_order(lists) or lists
+    if (order := implied_order(lists)) or lists.pair_weight is None:
+        return order or lists
+    lists = _distinct_pairs(lists)
+    return implied_order(lists) or lists  # a slight contradiction may have gone
 
 
 def implied_order(lists: TieredLists) -> TieredLists | None:
@@ -48,19 +49,21 @@ def implied_order(lists: TieredLists) -> TieredLists | None:
 def _distinct_pairs(lists: TieredLists) -> TieredLists:
     """Copies of a pair become its weight, and the weights average 1.
 
-    However sure a comparison is, it is one comparison, so a few must not drown all the others.
+    However sure a comparison is, it is one comparison, so a few must not drown all the others. A
+    couple of rows counts by the root of its capped weight, which its two directions share.
     """
     assert lists.pair_weight is not None
     if (lists.sizes != 2).any():  # slicing with a repeated row widens a pair's tiers
-        weight = np.minimum(lists.pair_weight, _cap(lists.pair_weight))
+        weight = np.sqrt(np.minimum(lists.pair_weight, _cap(lists.pair_weight)))
         return replace(lists, pair_weight=weight / weight.mean())
     base = lists.rows.max() + 1
     codes, pair = np.unique(lists.rows[::2] * base + lists.rows[1::2], return_inverse=True)
     weight, ends = np.bincount(pair, lists.pair_weight), np.column_stack(np.divmod(codes, base))
     couple = np.unique(np.sort(ends) @ [base, 1], return_inverse=True)[1]
     both_ways = np.bincount(couple, weight)
-    weight = weight / np.maximum(both_ways, _cap(both_ways))[couple]
-    rows, weight = ends[weight >= SLIGHT].ravel(), weight[weight >= SLIGHT]
+    share, strength = weight / both_ways[couple], np.minimum(both_ways / _cap(both_ways), 1)[couple]
+    kept = share * strength >= SLIGHT
+    rows, weight = ends[kept].ravel(), (share * np.sqrt(strength))[kept]
     entry = np.arange(len(rows))
     return TieredLists.from_sorted(rows, entry // 2, entry, weight / weight.mean())
 
