@@ -38,7 +38,7 @@ def split(X: Floats, y: Floats, rng: Generator, n_train: int, p: int) -> Trial:
 
 
 def fit(model: str, trial: Trial) -> Any:
-    """A model's name is the paper's, then a weighting or "defaults" if it departs from it."""
+    """A model's name is the paper's, then a weighting, "defaults" or "labels alone"."""
     labels = trial.target[: trial.n_train]
     labelled = np.arange(len(trial.X)) < trial.n_train
     y, scores = (np.where(rows, trial.target, np.nan) for rows in (labelled, ~labelled))
@@ -46,7 +46,7 @@ def fit(model: str, trial: Trial) -> Any:
     if name == "Mean":
         return DummyRegressor().fit(trial.X[labelled], labels)
     if name == "RankPriorRegressor":
-        return RankPriorRegressor().fit(trial.X, y, scores)
+        return RankPriorRegressor().fit(trial.X, y, None if variant else scores)
     options: dict[str, Any] = {"loss": {"RBF-CR": "hard", "RBF-LR": "logistic"}.get(name, "hinge")}
     if variant != "defaults":
         # C is to bring differences of f into [−1, 1], so the margin 1/C is the labels' range.

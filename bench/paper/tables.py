@@ -12,8 +12,12 @@ MODELS = [
     *PAPER_MODELS,
     *(f"{name}, {other}" for other in ("ndcg_linear", "uniform") for name in PAPER_MODELS[2:]),
     *(f"{name}, defaults" for name in ("RBF", "RBF-HR", "RBF-LR")),
+    "RankPriorRegressor, labels alone",
     "RankPriorRegressor",
 ]
+BASELINES = {model: "RBF, defaults" for model in MODELS if model.endswith("defaults")} | {
+    model: "RankPriorRegressor, labels alone" for model in MODELS if model.startswith("RankPrior")
+}
 PRINTED = {
     "sinc": {"RBF": 0.0276, "RBF-CR": 0.0342, "RBF-HR": 0.0148, "RBF-LR": 0.0212},
     "pollution": {"RBF": 0.0672, "RBF-HR": 0.0411, "RBF-LR": 0.0466},
@@ -23,11 +27,11 @@ PRINTED = {
 
 
 def table(name: str, draw: Callable[[Generator], Trial], seeds: range) -> str:
-    """Markdown. A gain is over plain RBF, with the standard error of the paired differences."""
+    """Markdown. A gain is over no ranking, with the standard error of the paired differences."""
     found, printed = dict(zip(MODELS, errors(MODELS, draw, seeds).T, strict=True)), PRINTED[name]
     lines = [f"| {name} | Paper | Its gain | Ours (s.d.) | Our gain |", "|---|---|---|---|---|"]
     for model, error in found.items():
-        plain = found["RBF, defaults" if model.endswith("defaults") else "RBF"]
+        plain = found[BASELINES.get(model, "RBF")]
         gain = (plain - error) / plain.mean()
         theirs = printed.get(model)
         cells = [
