@@ -6,6 +6,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 WEIGHTINGS = ["uniform", "ndcg", "ndcg_linear"]
@@ -86,18 +87,35 @@ def optimum(Phi, y, pairs, loss="hinge", alpha=1.0, rank_weight=1.0, margin=1.0)
             options={"gtol": 1e-11},
         ).x
     if loss == "hard":
-        P, q, A, limit = H, -b, -Psi, np.zeros(n)
-    else:  # a slack for each pair: slack ≥ margin − lead, and slack ≥ 0
-        P = sparse.block_diag([sparse.csc_array(H), sparse.csc_array((n, n))])
-        minus_one = -sparse.eye_array(n)
-        q, limit = np.r_[-b, rank_weight * c / margin], np.repeat([-margin, 0.0], n)
-        A = sparse.block_array([[sparse.csc_array(-Psi), minus_one], [None, minus_one]])
+        return _hard_optimum(H, b, Phi, pairs)
+    # A slack for each pair: slack ≥ margin − lead, and slack ≥ 0.
+    P = sparse.block_diag([sparse.csc_array(H), sparse.csc_array((n, n))])
+    minus_one = -sparse.eye_array(n)
+    q, limit = np.r_[-b, rank_weight * c / margin], np.repeat([-margin, 0.0], n)
+    A = sparse.block_array([[sparse.csc_array(-Psi), minus_one], [None, minus_one]])
+    return _quadratic_program(P, q, A, limit)[:k]
+
+
+def _hard_optimum(H, b, Phi, pairs):
+    """Equal rows and cycles leave an interior-point solver no interior, so they are eliminated."""
+    distinct, node = np.unique(Phi, axis=0, return_inverse=True)
+    upper, lower = (node.ravel()[rows] for rows in pairs[:2])
+    graph = sparse.csr_array(weight_matrix((upper, lower, 1), len(distinct)))
+    cycle = connected_components(graph, connection="strong")[1]
+    first = np.unique(cycle, return_index=True)[1]
+    equalities = np.delete(distinct - distinct[first[cycle]], first, axis=0)
+    span = np.linalg.qr(equalities.T, "complete")[0][:, len(equalities) :]
+    A = (distinct[lower] - distinct[upper])[cycle[upper] != cycle[lower]] @ span
+    return span @ _quadratic_program(span.T @ H @ span, -b @ span, A, np.zeros(len(A)))
+
+
+def _quadratic_program(P, q, A, limit):
     options = clarabel.DefaultSettings()
     options.verbose = False
     options.tol_gap_abs = options.tol_gap_rel = options.tol_feas = 1e-11
     cones = [clarabel.NonnegativeConeT(len(limit))]
     P, A = sparse.triu(sparse.csc_array(P), format="csc"), sparse.csc_array(A)
-    return np.array(clarabel.DefaultSolver(P, q, A, limit, cones, options).solve().x[:k])
+    return np.array(clarabel.DefaultSolver(P, q, A, limit, cones, options).solve().x)
 
 
 def ranking_error(y, f, loss, gamma=1.0, group=None):

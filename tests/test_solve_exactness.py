@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import reference
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from problems import design, problem, table
@@ -81,6 +81,9 @@ def test_degenerate_pairs(rng, loss, solver, rows):
 
 @flat_fits_allowed
 @settings(max_examples=120)
+@example(
+    seed=274, loss="hard", p=30, rows="binary", order="tied", width=10, alpha=1e-6, cost=1, margin=1
+)
 @given(
     seed=st.integers(0, 2**32),
     loss=st.sampled_from(["hinge", "logistic", "hard"]),
@@ -110,9 +113,9 @@ def test_a_long_list_of_few_distinct_rows(rng):
     X, y, scores = table(rng, n_ranked=3000)
     Phi, kind = design(np.sign(X), rng), (X > 0) @ [1, 2, 4]
     upper, lower, c = reference.score_pairs(scores)
-    example = np.unique(kind, return_index=True)[1]
+    first = np.unique(kind, return_index=True)[1]
     total = np.bincount(8 * kind[upper] + kind[lower], c)
-    merged = np.repeat(example, 8), np.tile(example, 8), total
+    merged = np.repeat(first, 8), np.tile(first, 8), total
     assert_optimal(Phi, y, scores, merged, margin=0.1, rank_weight=0.01)
 
 
