@@ -33,6 +33,9 @@ class Planted:
     def error(self, model):
         return np.mean((model.predict(self.new) - function(self.new)) ** 2)
 
+    def width(self, model):
+        return np.ptp(model.predict_interval(self.new), axis=0).mean()
+
     def orders(self, count, size):
         lists = [self.rng.choice(len(self.X), size, replace=False) for _ in range(count)]
         return [rows[np.argsort(-self.target[rows])] for rows in lists]
@@ -99,8 +102,7 @@ def test_copies_of_rows_are_not_fresh_evidence(copied, jitter):
     model = RankPriorRegressor().fit(case.X[rows], y, scores)
     assert model.report_["ranking"].verdict == "helps"
     assert case.error(model) < 1.3 * case.error(expected)
-    widths = np.ptp([m.predict_interval(case.new) for m in (model, expected)], axis=1).mean(axis=1)
-    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+    assert case.width(model) == pytest.approx(case.width(expected), rel=0.2)
 
 
 @pytest.mark.parametrize(
@@ -116,8 +118,7 @@ def test_labels_count_once_however_often_they_are_copied(n_labels, copies):
     model = RankPriorRegressor().fit(case.X[rows], case.y[rows], scores[rows])
     expected = case.fit(scores)
     assert case.error(model) == pytest.approx(case.error(expected), rel=0.3)
-    widths = np.ptp([m.predict_interval(case.new) for m in (model, expected)], axis=1).mean(axis=1)
-    assert widths[0] == pytest.approx(widths[1], rel=0.2)
+    assert case.width(model) == pytest.approx(case.width(expected), rel=0.2)
 
 
 def test_the_levels_of_a_design_count_in_full():

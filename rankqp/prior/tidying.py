@@ -15,8 +15,10 @@ SLIGHT = 0.02  # of that cap: a lighter pair adds rows, and so apparent evidence
 
 
 def tidied(lists: TieredLists) -> TieredLists:
-    if (order := implied_order(lists)) or lists.pair_weight is None:
-        return order or lists
+    if order := implied_order(lists):  # first, since leaving out a light pair would cut a chain
+        return order
+    if lists.pair_weight is None:
+        return lists
     lists = _distinct_pairs(lists)
     return implied_order(lists) or lists  # a slight contradiction may have gone
 
