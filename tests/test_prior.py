@@ -157,6 +157,17 @@ def test_a_few_heavy_pairs_do_not_drown_the_rest(spread):
     assert error_ratio(weighted, range(3)) < 0.5
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_widest_range_of_weights_is_capped():
+    case = Planted(0)
+    pairs = case.orders(400, 2)
+    wide, even = (
+        case.fit(Ranking.from_pairs(pairs, N_ROWS, weight=weight)).predict(case.new)
+        for weight in ([1e100] + [1e-300] * 399, None)
+    )
+    assert_allclose(wide, even)
+
+
 def test_many_light_pairs_are_not_lost_beside_heavy_ones():
     def weighted(heavy):
         weight = [heavy] * 60 + [1] * 340

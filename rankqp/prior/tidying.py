@@ -63,7 +63,8 @@ def _distinct_pairs(lists: TieredLists) -> TieredLists:
     weight, ends = np.bincount(pair, lists.pair_weight), np.column_stack(np.divmod(codes, base))
     couple = np.unique(np.sort(ends) @ [base, 1], return_inverse=True)[1]
     both_ways = np.bincount(couple, weight)
-    share, strength = weight / both_ways[couple], np.minimum(both_ways / _cap(both_ways), 1)[couple]
+    cap = _cap(both_ways)
+    share, strength = weight / both_ways[couple], np.minimum(both_ways, cap)[couple] / cap
     kept = share * strength >= SLIGHT
     rows, weight = ends[kept].ravel(), (share * np.sqrt(strength))[kept]
     entry = np.arange(len(rows))
