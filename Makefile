@@ -1,7 +1,7 @@
 # Every target sets up its own environment. All it needs is Python 3.10+ and a C compiler.
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := pyproject.toml setup.py $(wildcard src_c/*)
+SOURCES := pyproject.toml setup.py $(shell find src_c -type f)
 # DATA names a folder of data sets: see docs/papers.md.
 WITH_DATA := $(if $(DATA),--data "$(DATA)")
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1

@@ -1,4 +1,4 @@
-"""Compiles each src_c/NAME.pyx into rankqp._core.NAME. RANKQP_SANITIZE=1 makes a checked build."""
+"""Compiles each NAME.pyx in src_c/ into rankqp._core.NAME. RANKQP_SANITIZE=1 adds checks."""
 
 import os
 import shutil
@@ -14,23 +14,26 @@ SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"]
 # No -march=native or -ffast-math: vector.h picks the instruction set at run time.
 FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math"]
 
-# Cython resolves a cimport by package path, so the flat sources are mirrored into one.
+# Cython resolves a cimport by package path, so the sources are gathered into one package.
 staged = BUILD / "cython" / "rankqp" / "_core"
-shutil.copytree("src_c", staged, dirs_exist_ok=True)
+staged.mkdir(parents=True, exist_ok=True)
+sources = sorted(path for path in Path("src_c").rglob("*") if path.is_file())
+for path in sources:
+    shutil.copy2(path, staged)
 
 
 def extension(name: str) -> Extension:
     return Extension(
         f"rankqp._core.{name}",
         [str(staged / (f"{name}.c" if name == "_cyutility" else f"{name}.pyx"))],
-        include_dirs=["src_c"],
-        depends=[str(header) for header in Path("src_c").glob("*.h")],
+        include_dirs=[str(staged)],
+        depends=[str(path) for path in sources if path.suffix == ".h"],
         extra_compile_args=FLAGS + SANITIZERS,
         extra_link_args=SANITIZERS,
     )
 
 
-names = ["_cyutility", *sorted(path.stem for path in Path("src_c").glob("*.pyx"))]
+names = ["_cyutility", *(path.stem for path in sources if path.suffix == ".pyx")]
 setup(
     ext_modules=cythonize(
         [extension(name) for name in names],

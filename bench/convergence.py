@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
 from rankqp import NeuralRanker
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 DIMENSIONS = (2, 10, 50)
 SIZES = np.array([100, 300, 1000, 3000, 10_000, 30_000, 100_000])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 N_FEATURES = {"pollution": 15, "boston": 13, "california": 8}
 

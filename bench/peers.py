@@ -10,7 +10,7 @@ from rehline import ReHLine
 from scipy import linalg, sparse
 
 from rankqp import Ranking
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 
 class HingeProblem:

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 
 from rankqp import Ranking
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 N_LABELS = 50
 TERMS = {"alpha": 0.01, "margin": 0.3}

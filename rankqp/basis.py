@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import vq
 from scipy.spatial.distance import cdist
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 MEANS_ROWS_PER_CENTER = 200
 MEANS_ITERATIONS = 25

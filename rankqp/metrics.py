@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp import _checks, _frames
-from rankqp._checks import Floats
 from rankqp._core.dominance import Dominance
 from rankqp._core.places import share_by_place, sort_within
-from rankqp._tiers import run_bounds
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats
+from rankqp.ranking.tiers import run_bounds
 from rankqp.ranking_losses import PairLosses
 
 __all__ = ["ndcg", "ndcg_bound", "ranking_error"]
@@ -35,8 +35,8 @@ def ranking_error(
 
     With no pair at all, it warns and gives NaN.
     """
-    _checks.one_of(loss, "loss", ("zero_one", "squared", "discrete", "gamma"))
-    gamma = _checks.positive(gamma, "gamma")
+    checks.one_of(loss, "loss", ("zero_one", "squared", "discrete", "gamma"))
+    gamma = checks.positive(gamma, "gamma")
     items = _Items(y_true, y_score, group)
     y, f, bounds = items.y, items.f, items.bounds
     n_pairs = int(np.sum(items.sizes * (items.sizes - 1) // 2))
@@ -68,7 +68,7 @@ def ndcg(
     1 / log2(1 + s). Tied scores share their places' mean discount. A group with one item or no
     gain is skipped; if none is left, it warns and gives NaN.
     """
-    k = None if k is None else _checks.count(k, "k")
+    k = None if k is None else checks.count(k, "k")
     items = _Items(y_true, y_score, group)
     gains = items.gains(gain)
     found, ideal = (items.per_group(gains * each) for each in items.discounts(k, items.f, items.y))
@@ -94,13 +94,13 @@ class _Items:
     """Checked targets y and scores f, laid out group by group."""
 
     def __init__(self, y_true: Any, y_score: Any, group: Any) -> None:
-        _frames.same_row_order(y_true=y_true, y_score=y_score, group=group)
-        self.given = self.y = _checks.reals(y_true, "y_true")
-        self.f = _checks.reals(y_score, "y_score")
-        _checks.same_length("y_score", len(self.f), "y_true", len(self.y))
+        frames.same_row_order(y_true=y_true, y_score=y_score, group=group)
+        self.given = self.y = checks.reals(y_true, "y_true")
+        self.f = checks.reals(y_score, "y_score")
+        checks.same_length("y_score", len(self.f), "y_true", len(self.y))
         self.bounds = np.unique(np.array([0, len(self.y)], dtype=np.int64))
         if group is not None:
-            number = _checks.group_numbers(group, np.ones(len(self.y), dtype=bool), "y_true")
+            number = checks.group_numbers(group, np.ones(len(self.y), dtype=bool), "y_true")
             order = np.argsort(number)
             self.y, self.f, self.bounds = self.y[order], self.f[order], run_bounds(number[order])
         self.sizes = np.diff(self.bounds)
@@ -116,7 +116,7 @@ class _Items:
         return values - self.per_row(medians)
 
     def gains(self, gain: str) -> Floats:
-        _checks.one_of(gain, "gain", ("linear", "exponential"))
+        checks.one_of(gain, "gain", ("linear", "exponential"))
         if (negative := np.flatnonzero(self.given < 0)).size:
             raise ValueError(
                 f"y_true is negative at row {negative[0]}, but NDCG needs relevances of zero or "

@@ -4,11 +4,11 @@ from typing import Literal, overload
 
 from numpy.typing import ArrayLike
 
-from rankqp import _checks, _frames
-from rankqp._checks import Floats
 from rankqp._core.hinge import hinge_loss
 from rankqp._core.logistic import logistic_loss
-from rankqp.ranking import Ranking, aligned_ranking
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats
+from rankqp.ranking import Ranking, aligned_sources
 
 
 @overload
@@ -46,11 +46,11 @@ def pairwise_loss(
     loss, `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
     O(p log p) with the hinge and O(p) with the logistic loss.
     """
-    _checks.one_of(loss, "loss", ("hinge", "logistic"))
-    margin = _checks.positive(margin, "margin")
-    _frames.same_row_order(scores=scores, ranking=ranking)
-    scores = _checks.reals(scores, "scores")
-    lists = aligned_ranking(ranking, len(scores), "scores")._lists(weighting)
+    checks.one_of(loss, "loss", ("hinge", "logistic"))
+    margin = checks.positive(margin, "margin")
+    frames.same_row_order(scores=scores, ranking=ranking)
+    scores = checks.reals(scores, "scores")
+    lists = aligned_sources(ranking, len(scores), "scores").compiled(weighting)
     if loss == "logistic":
         return logistic_loss(lists, scores, margin, hessian)
     if hessian:
@@ -60,10 +60,10 @@ def pairwise_loss(
 
 def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:
     """Ψ, with the row Phi[a] − Phi[b] for each pair, in the order of `ranking.pairs()`."""
-    _frames.same_row_order(Phi=Phi, ranking=ranking)
-    Phi = _checks.reals(Phi, "Phi", 2)
-    lists = aligned_ranking(ranking, len(Phi), "Phi")._lists("uniform")
-    _checks.within_memory(
+    frames.same_row_order(Phi=Phi, ranking=ranking)
+    Phi = checks.reals(Phi, "Phi", 2)
+    lists = aligned_sources(ranking, len(Phi), "Phi").compiled("uniform")
+    checks.within_memory(
         8 * lists.n_pairs * Phi.shape[1],
         f"the pair matrix of {lists.n_pairs:,} pairs × {Phi.shape[1]} columns",
         "solve and pairwise_loss use all the pairs without forming it.",

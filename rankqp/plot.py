@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp import _checks, _frames
-from rankqp._checks import Floats
 from rankqp.estimators import LabelledKFold, RankPriorRegressor
 from rankqp.estimators.base import Table
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats
 from rankqp.prior.reconciling import from_lists
-from rankqp.ranking import Ranking, aligned_ranking
+from rankqp.ranking import Ranking, aligned_sources, ranking_of
 
 try:
     from matplotlib.artist import Artist
@@ -44,7 +44,7 @@ def held_out(
     X, y, _ = Table.checked(X, y, ranking=ranking)
     if ranking is None:
         raise ValueError("held_out compares fits with and without a ranking, but ranking is None")
-    ranking, known = aligned_ranking(ranking, len(X), "X"), ~np.isnan(y)
+    ranking, known = ranking_of(aligned_sources(ranking, len(X), "X")), ~np.isnan(y)
     folds = list(LabelledKFold(n_splits).split(X, y))
     if min(known[train].sum() for train, _ in folds) < 2:
         raise ValueError(
@@ -77,11 +77,11 @@ def places(y: ArrayLike, ranking: Ranking | ArrayLike, *, ax: Axes | None = None
     A useful source rises from left to right. Nothing is fitted. Loose pairs and overlapping lists
     are first merged into one order, and separate lists share the axis from 0 to 1.
     """
-    _frames.same_row_order(y=y, ranking=ranking)
-    y = _checks.reals(y, "y", allow_nan=True)
-    ranking = aligned_ranking(ranking, len(y), "y")
+    frames.same_row_order(y=y, ranking=ranking)
+    y = checks.reals(y, "y", allow_nan=True)
+    sources = aligned_sources(ranking, len(y), "y")
     points = {}
-    for name, lists in ranking._sources.items():
+    for name, lists in sources.lists.items():
         place = np.full(len(y), np.nan)
         if len(lists.rows):
             scores = from_lists(lists)

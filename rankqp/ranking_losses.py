@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
 from rankqp._core.hinge import hinge_loss
 from rankqp._core.lists import Lists
-from rankqp._tiers import run_bounds
-from rankqp.ranking import Ranking
+from rankqp.inputs.checks import Floats, Indices
+from rankqp.ranking import Ranking, sources_of
+from rankqp.ranking.tiers import run_bounds
 
 
 class PairLosses:
@@ -15,7 +15,7 @@ class PairLosses:
     def __init__(self, y: Floats, group: Indices | None) -> None:
         group_sizes = np.array([len(y)]) if group is None else np.bincount(group)
         self.n_pairs = int(np.sum(group_sizes * (group_sizes - 1) // 2))
-        (self.tiers,) = Ranking.from_scores(y, group=group)._sources.values()
+        (self.tiers,) = sources_of(Ranking.from_scores(y, group=group)).lists.values()
         self.y, self.tier_bounds = y, run_bounds(self.tiers.below)
         self.lists = Lists(
             self.tiers.rows, self.tiers.below, self.tiers.bounds, np.ones(len(self.tiers.rows))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 
 def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:

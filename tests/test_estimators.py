@@ -86,7 +86,9 @@ def test_array_types(rng, name, holder):
     held, untouched = ([HOLDERS[holder](array.copy()) for array in clean] for _ in range(2))
     assert_same(predictions(name, *held), predictions(name, *clean), atol=1e-4)
     for after, before in zip(held, untouched, strict=True):
-        assert_array_equal(*(rankqp._checks.numbers(a, "", np.ndim(a)) for a in (after, before)))
+        assert_array_equal(
+            *(rankqp.inputs.checks.numbers(a, "", np.ndim(a)) for a in (after, before))
+        )
 
 
 @each_estimator

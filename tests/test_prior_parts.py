@@ -24,6 +24,7 @@ from rankqp.prior.ridge import NOISE_RATIOS, Ridge, best
 from rankqp.prior.threads import one_blas_thread
 from rankqp.prior.tidying import implied_order
 from rankqp.prior.warp import POWERS, Warps, inverse_yeo_johnson, yeo_johnson
+from rankqp.ranking import Sources, ranking_of
 
 
 def problem(n, d=2, seed=0, noise=0.2):
@@ -34,7 +35,7 @@ def problem(n, d=2, seed=0, noise=0.2):
 
 
 def scores_of(ranking):
-    return from_lists(ranking._sources["ranking"])
+    return from_lists(ranking._sources.lists["ranking"])
 
 
 def some_basis(space, width=1.125):
@@ -117,14 +118,14 @@ def test_an_order_is_implied_just_when_the_transitive_closure_is_complete():
         linked = np.linalg.matrix_power(at_least | at_least.T, n)
         complete = (linked == (at_least | at_least.T)).all() and not (above & at_least.T).any()
 
-        given = Ranking.from_orders(orders, n)._sources["ranking"]
+        given = Ranking.from_orders(orders, n)._sources.lists["ranking"]
         if len(set(given.rows)) == len(given.rows):
             continue
         implied = implied_order(given)
         found.add(complete)
         assert (implied is not None) == complete
         if complete:
-            pairs = np.transpose(Ranking._of(n, {"ranking": implied}).pairs()[:2])
+            pairs = np.transpose(ranking_of(Sources(n, {"ranking": implied})).pairs()[:2])
             assert sorted(pairs.tolist()) == np.argwhere(at_least & ~at_least.T).tolist()
     assert found == {True, False}
 

@@ -11,7 +11,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.preprocessing import minmax_scale
 
 from rankqp import RankPriorRegressor, RBFRankRegressorCV
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 N_CENTERS = (4, 6, 8, 10, 14, 20)
 

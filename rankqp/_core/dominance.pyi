@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 
 @disjoint_base
 class Dominance:

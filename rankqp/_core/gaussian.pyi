@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 @disjoint_base
 class Gaussians:

@@ -1,7 +1,7 @@
 from numpy.typing import ArrayLike
 from typing_extensions import disjoint_base
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 
 @disjoint_base
 class Lists:

@@ -1,5 +1,5 @@
-from rankqp._checks import Floats
 from rankqp._core.lists import Lists
+from rankqp.inputs.checks import Floats
 
 def logistic_loss(
     lists: Lists, scores: Floats, margin: float, hessian: bool

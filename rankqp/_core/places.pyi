@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 
 def sort_within(values: Floats, bounds: Indices) -> Indices: ...
 def share_by_place(

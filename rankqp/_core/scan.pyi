@@ -1,3 +1,3 @@
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 def first_out_of_range(values: Floats, limit: float, allow_nan: bool) -> int: ...

@@ -1,7 +1,7 @@
 from typing_extensions import disjoint_base
 
-from rankqp._checks import Floats
 from rankqp._core.lists import Lists
+from rankqp.inputs.checks import Floats
 
 @disjoint_base
 class Solver:

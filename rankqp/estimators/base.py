@@ -10,8 +10,8 @@ from sklearn.metrics import r2_score
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from rankqp import _checks, _frames
-from rankqp._checks import Floats
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats
 from rankqp.models import Model
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -29,14 +29,14 @@ class Table(NamedTuple):
         """`aligned` are fit's other arguments that have one entry per row."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
-        _frames.same_row_order(X=X, y=y, **aligned)
-        rows = _checks.reals(X, "X", 2)
+        frames.same_row_order(X=X, y=y, **aligned)
+        rows = checks.reals(X, "X", 2)
         if not rows.size:
             check_array(rows, input_name="X")
-        targets = _checks.labels(y, len(rows), "X")
+        targets = checks.labels(y, len(rows), "X")
         if np.asarray(y).ndim == 2:
             column_or_1d(targets[:, None], warn=True)
-        return cls(rows, targets, _frames.column_names(X))
+        return cls(rows, targets, frames.column_names(X))
 
 
 class Estimator(BaseEstimator, Generic[ModelT]):
@@ -79,12 +79,12 @@ class RankingRegressor(RegressorMixin, Estimator[ModelT]):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² over the rows that have a label."""
-        _frames.same_row_order(X=X, y=y, sample_weight=sample_weight)
+        frames.same_row_order(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
-        y = _checks.labels(y, len(predicted), "X")
+        y = checks.labels(y, len(predicted), "X")
         known = ~np.isnan(y)
         if sample_weight is not None:
-            sample_weight = _checks.reals(sample_weight, "sample_weight")
-            _checks.same_length("sample_weight", len(sample_weight), "X", len(y))
+            sample_weight = checks.reals(sample_weight, "sample_weight")
+            checks.same_length("sample_weight", len(sample_weight), "X", len(y))
             sample_weight = sample_weight[known]
         return float(r2_score(y[known], predicted[known], sample_weight=sample_weight))

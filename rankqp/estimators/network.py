@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rankqp import _checks, _frames, basis, scaling
-from rankqp._checks import Floats
+from rankqp import basis, scaling
 from rankqp._core.gaussian import Gaussians
 from rankqp.estimators.base import RankingRegressor, Table
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats
 from rankqp.models.rbf import RBFModel
-from rankqp.ranking import aligned_ranking
+from rankqp.ranking import aligned_sources, ranking_of
 from rankqp.solvers import solve
 from rankqp.solvers.method import MAX_COLUMNS
 
@@ -23,11 +24,11 @@ class ScaledProblem:
     def __init__(self, X: Any, y: Any, ranking: Any, scale: bool) -> None:
         self.table = Table.checked(X, y, ranking=ranking)
         X, y, _ = self.table
-        scale = _checks.flag(scale, "scale")
-        self.ranking = aligned_ranking(ranking, len(X), "X")
-        self.used = ~np.isnan(y) | self.ranking._is_ranked()
+        scale = checks.flag(scale, "scale")
+        self.sources = aligned_sources(ranking, len(X), "X")
+        self.used = ~np.isnan(y) | self.sources.is_ranked()
         if not self.used.all():
-            X, y, self.ranking = X[self.used], y[self.used], self.ranking[self.used]
+            X, y, self.sources = X[self.used], y[self.used], self.sources.among(self.used)
         as_given: tuple[Floats, Floats] = np.zeros(X.shape[1]), np.ones(X.shape[1])
         self.shift, self.factor = scaling.feature_scaling(X) if scale else as_given
         self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
@@ -53,7 +54,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         """Centres and widths, in the space of the scaled rows."""
         centers = self._centers(problem, n_centers)
         width = basis.heuristic_width(centers) if self.width is None else self.width
-        widths = _checks.positives(width, "width")
+        widths = checks.positives(width, "width")
         if len(widths) not in (1, len(centers)):
             raise ValueError(
                 f"width has {len(widths)} values, but there are {len(centers)} centres"
@@ -62,8 +63,8 @@ class RBFNetwork(RankingRegressor[RBFModel]):
 
     def _centers(self, problem: ScaledProblem, n_centers: Any) -> Floats:
         if not isinstance(self.centers, str):
-            _frames.same_columns(self.centers, "centers", problem.table.feature_names)
-            given = _checks.reals(self.centers, "centers", 2)
+            frames.same_columns(self.centers, "centers", problem.table.feature_names)
+            given = checks.reals(self.centers, "centers", 2)
             if not len(given) or given.shape[1] != len(problem.shift):
                 raise ValueError(
                     f"centers has shape {given.shape}, but must have a row for each centre and "
@@ -71,12 +72,12 @@ class RBFNetwork(RankingRegressor[RBFModel]):
                 )
             _check_size(len(given))
             return (given - problem.shift) * problem.factor
-        _checks.one_of(self.centers, "centers, unless an array,", ("k-center", "k-means"))
-        n_centers = min(_checks.count(n_centers, "n_centers"), len(problem.Z))
+        checks.one_of(self.centers, "centers, unless an array,", ("k-center", "k-means"))
+        n_centers = min(checks.count(n_centers, "n_centers"), len(problem.Z))
         _check_size(n_centers)
         if self.centers == "k-center":
             return basis.k_center(problem.Z, n_centers)
-        return basis.k_means(problem.Z, n_centers, _checks.generator(self.random_state))
+        return basis.k_means(problem.Z, n_centers, checks.generator(self.random_state))
 
     def _fit_weights(
         self, problem: ScaledProblem, centers: Floats, widths: Floats, **weights: Any
@@ -85,7 +86,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         self.solution_ = solve(
             problem.design(centers, widths),
             problem.labels,
-            problem.ranking,
+            ranking_of(problem.sources),
             loss=self.loss,
             weighting=self.weighting,
             solver=self.solver,

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from rankqp import _checks, _frames, scaling
-from rankqp._checks import Floats, Indices
+from rankqp import scaling
 from rankqp._core.units import forward
 from rankqp.estimators.base import Estimator, Table
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.metrics import ranking_error
 from rankqp.models.neural import NeuralModel
 from rankqp.ranking_losses import PairLosses
@@ -91,17 +92,17 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         return self
 
     def _train(self, Z: Floats, losses: PairLosses) -> Trained:
-        _checks.one_of(self.loss, "loss", ("squared", "gamma"))
-        n_hidden = _checks.count(self.n_hidden, "n_hidden")
-        gamma, tol = _checks.positive(self.gamma, "gamma"), _checks.positive(self.tol, "tol")
-        alpha = _checks.positive(self.alpha, "alpha", or_zero=True)
-        max_iter = _checks.count(self.max_iter, "max_iter")
-        _checks.within_memory(
+        checks.one_of(self.loss, "loss", ("squared", "gamma"))
+        n_hidden = checks.count(self.n_hidden, "n_hidden")
+        gamma, tol = checks.positive(self.gamma, "gamma"), checks.positive(self.tol, "tol")
+        alpha = checks.positive(self.alpha, "alpha", or_zero=True)
+        max_iter = checks.count(self.max_iter, "max_iter")
+        checks.within_memory(
             8 * n_hidden * (len(Z) + 70 * (Z.shape[1] + 2)),  # L-BFGS keeps about 70 vectors
             f"training {n_hidden:,} units on {len(Z):,} rows",
             "Lower n_hidden.",
         )
-        start = random_parameters(Z, n_hidden, _checks.generator(self.random_state))
+        start = random_parameters(Z, n_hidden, checks.generator(self.random_state))
         if not losses.lists.n_pairs:  # nothing to order: a constant
             return Trained(0 * start, 0.0, 0, True)
         if self.loss == "squared":
@@ -114,11 +115,11 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
 
     def score(self, X: ArrayLike, y: ArrayLike, group: ArrayLike | None = None) -> float:
         """1 − the zero-one ranking error, over the rows that have a label."""
-        _frames.same_row_order(X=X, y=y, group=group)
+        frames.same_row_order(X=X, y=y, group=group)
         scores = self.predict(X)
-        y = _checks.labels(y, len(scores), "X")
+        y = checks.labels(y, len(scores), "X")
         known = ~np.isnan(y)
-        number = None if group is None else _checks.group_numbers(group, known, "X")
+        number = None if group is None else checks.group_numbers(group, known, "X")
         return 1 - ranking_error(y[known], scores[known], group=number)
 
 
@@ -126,7 +127,7 @@ def _in_canonical_order(X: Floats, y: Floats, group: Any) -> tuple[Floats, Float
     """The labelled rows, sorted. Descent magnifies rounding, which row order would change."""
     known = ~np.isnan(y)
     X, y = X[known], y[known]
-    number = None if group is None else _checks.group_numbers(group, known, "X")
+    number = None if group is None else checks.group_numbers(group, known, "X")
     order = np.argsort(y)
     if not np.diff(y[order]).all():
         order = np.lexsort((*([] if number is None else [number]), *X.T, y))

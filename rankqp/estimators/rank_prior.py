@@ -5,12 +5,12 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from rankqp._checks import Floats
 from rankqp.estimators.base import RankingRegressor, Table
+from rankqp.inputs.checks import Floats
 from rankqp.models.mixture import MixtureModel
 from rankqp.prior import fit_prior
 from rankqp.prior.report import Report
-from rankqp.ranking import Ranking, aligned_ranking
+from rankqp.ranking import Ranking, aligned_sources
 
 
 class RankPriorRegressor(RankingRegressor[MixtureModel]):
@@ -34,7 +34,7 @@ class RankPriorRegressor(RankingRegressor[MixtureModel]):
         It warns if a source looks reversed, or if the labels cover only one end of it.
         """
         table = Table.checked(X, y, ranking=ranking)
-        aligned = aligned_ranking(ranking, len(table.X), "X")
+        aligned = aligned_sources(ranking, len(table.X), "X")
         fit = fit_prior(table.X, table.y, aligned, table.feature_names)
         self._keep(fit.model)
         self._transduction = fit.transduction

@@ -82,4 +82,4 @@ class RBFRankRegressor(RBFNetwork):
 
     def _balanced(self, problem: ScaledProblem) -> float:
         allowed = 2 * int(np.sum(~np.isnan(problem.labels)))
-        return allowed / max(problem.ranking._total_weight(self.weighting), allowed / 0.3)
+        return allowed / max(problem.sources.total_weight(self.weighting), allowed / 0.3)

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
 
-from rankqp import _checks
-from rankqp._checks import Floats, Indices
 from rankqp.estimators.network import RBFNetwork, ScaledProblem
 from rankqp.estimators.progress import with_progress
 from rankqp.estimators.splitting import LabelledKFold
+from rankqp.inputs import checks
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import Ranking
 from rankqp.solvers.grid import held_out_errors
 from rankqp.solvers.method import Method
@@ -105,7 +105,7 @@ class RBFRankRegressorCV(RBFNetwork):
                 Phi = problem.design(*basis)
                 for margin, fold in product(grid["margin"], folds):
                     yield delayed(held_out_errors)(
-                        *(method, Phi, problem.labels, problem.ranking, *fold),
+                        *(method, Phi, problem.labels, problem.sources, *fold),
                         weighting=self.weighting,
                         scale=self.scale,
                         margin=margin,
@@ -139,12 +139,12 @@ class RBFRankRegressorCV(RBFNetwork):
         """By name, which is the order that `GridSearchCV` takes them in."""
         alphas = PAPER_ALPHAS if self.alphas is None else self.alphas
         weights = PAPER_RANK_WEIGHTS if self.rank_weights is None else self.rank_weights
-        weights = _checks.positives(weights, "rank_weights", or_zero=True)
-        margins = _checks.positives(self.margins, "margins")
+        weights = checks.positives(weights, "rank_weights", or_zero=True)
+        margins = checks.positives(self.margins, "margins")
         if self.loss == "hard":  # constraints are either on or off
             weights, margins = np.unique(np.sign(weights)), margins[:1]
         return {
-            "alpha": _checks.positives(alphas, "alphas"),
+            "alpha": checks.positives(alphas, "alphas"),
             "margin": margins,
             "n_centers": np.array(n_centers),
             "rank_weight": weights,
@@ -154,7 +154,7 @@ class RBFRankRegressorCV(RBFNetwork):
         """(training rows, labelled test rows), numbered among the rows in use."""
         if isinstance(self.cv, Integral):
             n_labels = int(np.sum(~np.isnan(problem.labels)))
-            n_splits = min(_checks.count(self.cv, "cv", least=2), max(n_labels, 2))
+            n_splits = min(checks.count(self.cv, "cv", least=2), max(n_labels, 2))
             return list(LabelledKFold(n_splits).split(problem.Z, problem.labels))
         X, y, _ = problem.table
         place, labelled = np.cumsum(problem.used) - 1, ~np.isnan(y)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from rankqp import _checks
-from rankqp._checks import Indices
+from rankqp.inputs import checks
+from rankqp.inputs.checks import Indices
 
 
 class LabelledKFold(BaseCrossValidator):
@@ -19,7 +19,7 @@ class LabelledKFold(BaseCrossValidator):
     """
 
     def __init__(self, n_splits: int = 5) -> None:
-        self.n_splits = _checks.count(n_splits, "n_splits", least=2)
+        self.n_splits = checks.count(n_splits, "n_splits", least=2)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of folds."""
@@ -28,7 +28,7 @@ class LabelledKFold(BaseCrossValidator):
     def _iter_test_indices(self, X: Any, y: Any, groups: Any = None) -> Iterator[Indices]:
         if y is None:
             raise ValueError("LabelledKFold needs y, to see which rows are labelled")
-        y = _checks.reals(y, "y", allow_nan=True)
+        y = checks.reals(y, "y", allow_nan=True)
         labelled = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
         if len(labelled) < self.n_splits:
             raise ValueError(

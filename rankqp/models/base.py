@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rankqp import _checks
-from rankqp._checks import Floats
-from rankqp._frames import same_columns
+from rankqp.inputs import checks
+from rankqp.inputs.checks import Floats
+from rankqp.inputs.frames import same_columns
 from rankqp.models import archive
 
 
@@ -68,7 +68,7 @@ class Model(ABC):
         """X as a clean array, if it has the features that the model was fitted on."""
         if len(self.feature_names):
             same_columns(X, "X", self.feature_names.tolist())
-        X = _checks.reals(X, "X", 2)
+        X = checks.reals(X, "X", 2)
         if X.shape[1] != len(self.shift):
             raise ValueError(
                 f"X has {X.shape[1]} features, but rankqp is expecting {len(self.shift)} features "

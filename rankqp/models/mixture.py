@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp._checks import Floats
 from rankqp._core.gaussian import Gaussians
+from rankqp.inputs.checks import Floats
 from rankqp.models.base import Model, array
 
 BLOCK = 1024  # rows whose Gaussians are held at once

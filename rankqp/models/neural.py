@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp._checks import Floats
 from rankqp._core.units import forward
+from rankqp.inputs.checks import Floats
 from rankqp.models.base import Model, array
 
 BLOCK = 4096  # rows that are scaled at a time

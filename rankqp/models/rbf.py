@@ -5,8 +5,8 @@ from functools import cached_property
 
 from numpy.typing import ArrayLike
 
-from rankqp._checks import Floats
 from rankqp._core.gaussian import Gaussians
+from rankqp.inputs.checks import Floats
 from rankqp.models.base import Model, array
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.prior.evidence import Evidence, Grid
 from rankqp.prior.kernels import Basis, Space
 from rankqp.prior.labels import Labels

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.models.mixture import MixtureModel
 from rankqp.prior.accounts import Account, Posterior
 from rankqp.prior.kernels import Space

@@ -7,7 +7,7 @@ only for discrete features, whose values new rows will share.
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.prior.kernels import Space
 from rankqp.prior.reconciling import reconciled
 from rankqp.prior.scores import Scores

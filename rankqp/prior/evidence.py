@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.prior.labels import Design
 
 NEGLIGIBLE = 1e-6  # as a ratio to the best setting's probability

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial.distance import pdist, squareform
 
-from rankqp._checks import Floats, Indices
 from rankqp._core.gaussian import Gaussians
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.scaling import mean_and_spread
 
 MAX_CENTERS = 512  # time grows as its square, and so does a saved model

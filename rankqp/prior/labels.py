@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.prior import copies
 from rankqp.prior.kernels import Basis, Space
 from rankqp.prior.numerics import gram_root

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 
 def log_sum(logs: ArrayLike) -> float:

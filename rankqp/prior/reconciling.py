@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import ndtri
 
-from rankqp._checks import Floats, Indices
-from rankqp._tiers import TieredLists, run_bounds
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.prior.scores import Scores
 from rankqp.prior.tidying import tidied
+from rankqp.ranking.tiers import TieredLists, run_bounds
 
 SHRINKAGE = 1.0  # the noise of one place in one list, relative to the variance of the scores
 POOL_SHRINKAGE = 0.05  # of the least precision: small, as each source is shrunk already

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.prior.kernels import Space, bases
 from rankqp.prior.ridge import Ridge, best, total
 from rankqp.prior.scores import Scores

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
-from rankqp._tiers import TieredLists
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.prior.reconciling import normal_scores
 from rankqp.prior.scores import Scores
+from rankqp.ranking.tiers import TieredLists
 
 HELPS, REVERSED = 0.7, 0.5  # the posterior probabilities that earn these verdicts
 BY_CHANCE = 1e-3  # labels drawn at random keep to a given end less often than this

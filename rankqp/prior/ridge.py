@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.prior.kernels import Basis, Space
 from rankqp.prior.numerics import gram_root, log_sum, ridge_path
 from rankqp.prior.scores import Scores

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from rankqp._checks import Floats, Indices
-from rankqp._tiers import TieredLists, run_bounds
+from rankqp.inputs.checks import Floats, Indices
+from rankqp.ranking.tiers import TieredLists, run_bounds
 
 SMALL_GROUP = 64  # a sample from within a smaller group would keep few comparisons
 RARE = 0.1  # if fewer rows than this lie outside one vast tier, they get this share of a sample

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from rankqp._tiers import TieredLists
+from rankqp.ranking.tiers import TieredLists
 
 HEAVY = 0.9  # the quantile at which pairs' weights are capped
 SLIGHT = 0.02  # of that cap: a lighter pair adds rows, and so apparent evidence, but no information

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.models.mixture import MixtureModel
 from rankqp.prior.accounts import residuals
 from rankqp.prior.averaging import Component

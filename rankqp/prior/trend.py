@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.prior import copies
 from rankqp.prior.kernels import Basis, Space, bases
 from rankqp.prior.numerics import log_sum
 from rankqp.prior.relevance import SEARCH_ROWS, stretched
 from rankqp.prior.ridge import Ridge, best, total
 from rankqp.prior.scores import Scores
-from rankqp.ranking import Ranking
+from rankqp.ranking import Sources, ranking_of
 from rankqp.solvers import solve
 
 MAX_ROWS = 40_000  # bounds the rows × centres matrices; the basis limits the error by then
@@ -75,7 +75,7 @@ def _fit_pairs(
     return solve(
         Phi,
         y,
-        Ranking._of(n + 1, {"ranking": lists}),
+        ranking_of(Sources(n + 1, {"ranking": lists})),
         loss="logistic",
         alpha=1 / prior_variance,
         rank_weight=PAIRS_PER_ROW * scores.dof / total_weight,

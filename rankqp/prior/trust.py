@@ -7,7 +7,7 @@ from math import comb, log
 
 import numpy as np
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.prior.accounts import Account, related, unrelated
 from rankqp.prior.kernels import Space, bases
 from rankqp.prior.labels import Labels

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 from rankqp.scaling import mean_and_spread
 
 POWERS = np.linspace(0.25, 1.75, 13)  # 1 is no warp; 0 and 2 are logarithms, whose inverses explode

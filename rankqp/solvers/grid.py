@@ -3,8 +3,8 @@
 import numpy as np
 
 from rankqp import scaling
-from rankqp._checks import Floats, Indices
-from rankqp.ranking import Ranking
+from rankqp.inputs.checks import Floats, Indices
+from rankqp.ranking import Sources
 from rankqp.solvers.method import Method
 
 
@@ -12,7 +12,7 @@ def held_out_errors(
     method: Method,
     Phi: Floats,
     y: Floats,
-    ranking: Ranking,
+    sources: Sources,
     train: Indices,
     test: Indices,
     *,
@@ -28,7 +28,7 @@ def held_out_errors(
     flatter the heaviest penalty.
     """
     mean, spread = scaling.label_scaling(y[train]) if scale else (0.0, 1.0)
-    lists = ranking[train]._lists(weighting)
+    lists = sources.among(train).compiled(weighting)
     table, _ = method.run(
         Phi[train], (y[train] - mean) / spread, lists, margin, alphas, rank_weights
     )

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from rankqp._checks import Floats
 from rankqp._core.distinct import kinds_of_rows
 from rankqp._core.lists import Lists
+from rankqp.inputs.checks import Floats
 
 MIN_PAIRS = 5000  # fewer are soon listed, and are merged then
 

@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from rankqp import _checks
-from rankqp._checks import Floats
 from rankqp._core.hard_solver import AllPairsHard, Hard
 from rankqp._core.hinge_dual import AllPairsHinge
 from rankqp._core.hinge_path import Hinge
 from rankqp._core.lists import Lists
 from rankqp._core.logistic_solver import GradientDescent, Logistic
 from rankqp._core.solver import Solver
+from rankqp.inputs import checks
+from rankqp.inputs.checks import Floats
 from rankqp.solvers.merging import merged
 from rankqp.solvers.thinning import thinned
 
@@ -32,12 +32,10 @@ class Method(NamedTuple):
 
     @classmethod
     def checked(cls, loss: Any, solver: Any, tol: Any, max_iter: Any) -> "Method":
-        _checks.one_of(loss, "loss", SOLVERS)
-        _checks.one_of(solver, f"solver for the {loss} loss", SOLVERS[loss])
-        steps = (
-            DEFAULT_MAX_ITER[solver] if max_iter is None else _checks.count(max_iter, "max_iter")
-        )
-        return cls(loss, solver, _checks.positive(tol, "tol"), min(steps, 2**62))
+        checks.one_of(loss, "loss", SOLVERS)
+        checks.one_of(solver, f"solver for the {loss} loss", SOLVERS[loss])
+        steps = DEFAULT_MAX_ITER[solver] if max_iter is None else checks.count(max_iter, "max_iter")
+        return cls(loss, solver, checks.positive(tol, "tol"), min(steps, 2**62))
 
     def run(
         self,
@@ -62,7 +60,7 @@ class Method(NamedTuple):
         if not 1 <= n_columns <= MAX_COLUMNS:
             raise ValueError(f"Phi has {n_columns:,} columns, but must have 1 to {MAX_COLUMNS:,}")
         if self.solver == "active_set":
-            _checks.within_memory(
+            checks.within_memory(
                 40 * lists.n_pairs + 8 * n_columns * min(len(Phi), lists.n_entries),
                 f'solver="active_set" over {lists.n_pairs:,} pairs',
                 'solver="auto" finds the same optimum without listing the pairs.',

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from rankqp._checks import Floats
 from rankqp._core.units import backward, forward
+from rankqp.inputs.checks import Floats
 
 PATIENCE = 20  # iterations over which progress is measured
 NEGLIGIBLE = 1e-3  # an error this small, on standardised targets, counts as a perfect fit

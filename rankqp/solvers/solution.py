@@ -4,7 +4,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Literal
 
-from rankqp._checks import Floats
+from rankqp.inputs.checks import Floats
 
 
 @dataclass(frozen=True, eq=False)

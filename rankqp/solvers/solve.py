@@ -6,10 +6,10 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankqp import _checks, _frames
-from rankqp._checks import Floats
 from rankqp._core.lists import Lists
-from rankqp.ranking import Ranking, aligned_ranking
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats
+from rankqp.ranking import Ranking, aligned_sources
 from rankqp.solvers.method import Method
 from rankqp.solvers.solution import Solution, warn_not_converged
 
@@ -50,14 +50,14 @@ def solve(
         coef_init: Where Newton's method and gradient descent start. The optimum is the same.
     """
     method = Method.checked(loss, solver, tol, max_iter)
-    alphas = np.array([_checks.positive(alpha, "alpha")])
-    rank_weights = np.array([_checks.positive(rank_weight, "rank_weight", or_zero=True)])
-    margin = _checks.positive(margin, "margin")
-    _frames.same_row_order(Phi=Phi, y=y, ranking=ranking)
-    Phi = _checks.reals(Phi, "Phi", 2)
-    y = _checks.labels(y, len(Phi), "Phi")
-    lists = aligned_ranking(ranking, len(Phi), "Phi")._lists(weighting)
-    start = None if coef_init is None else _checks.reals(coef_init, "coef_init")
+    alphas = np.array([checks.positive(alpha, "alpha")])
+    rank_weights = np.array([checks.positive(rank_weight, "rank_weight", or_zero=True)])
+    margin = checks.positive(margin, "margin")
+    frames.same_row_order(Phi=Phi, y=y, ranking=ranking)
+    Phi = checks.reals(Phi, "Phi", 2)
+    y = checks.labels(y, len(Phi), "Phi")
+    lists = aligned_sources(ranking, len(Phi), "Phi").compiled(weighting)
+    start = None if coef_init is None else checks.reals(coef_init, "coef_init")
     if start is not None and len(start) != Phi.shape[1]:
         raise ValueError(f"coef_init has {len(start)} values, but Phi has {Phi.shape[1]} columns")
 

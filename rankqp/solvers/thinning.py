@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rankqp._checks import Indices
 from rankqp._core.lists import Lists
-from rankqp._tiers import TieredLists
+from rankqp.inputs.checks import Indices
+from rankqp.ranking.tiers import TieredLists
 
 STRIDE = 8
 MIN_ENTRIES = 16_000

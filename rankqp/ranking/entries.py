@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp import _checks
-from rankqp._checks import Indices
-from rankqp._tiers import TieredLists
+from rankqp.inputs import checks
+from rankqp.inputs.checks import Indices
+from rankqp.ranking.tiers import TieredLists
 
 
 def _as_list(values: Any, name: str, expected: str) -> list[Any]:
@@ -33,7 +33,7 @@ class Items:
         self.row_of_id: dict[Any, int] | None = None
         self.row_names: NDArray[np.object_] | None = None
         if isinstance(items, Integral):
-            self.n_rows = _checks.count(items, "items", least=0)
+            self.n_rows = checks.count(items, "items", least=0)
             return
         ids = _as_list(items, "items", "the number of rows, or the rows' ids in row order")
         self.n_rows, self.row_of_id = len(ids), {}
@@ -111,8 +111,8 @@ def read_pairs(pairs: Any, items: Items, weight: Any) -> TieredLists:
     rows = _pair_rows(pairs, items)
     if weight is None or isinstance(weight, Real):
         weight = np.full(len(rows), 1.0 if weight is None else weight)
-    weight = _checks.reals(weight, "weight")
-    _checks.same_length("weight", len(weight), "pairs", len(rows))
+    weight = checks.reals(weight, "weight")
+    checks.same_length("weight", len(weight), "pairs", len(rows))
     if (negative := np.flatnonzero(weight < 0)).size:
         raise ValueError(f"weight is negative at row {negative[0]}: {weight[negative[0]]}")
     kept = np.flatnonzero(weight)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp._checks import Floats, Indices
+from rankqp.inputs.checks import Floats, Indices
 
 WEIGHTINGS = ("uniform", "ndcg", "ndcg_linear")
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rankqp import _checks, _frames
-from rankqp._checks import Floats, Indices
-from rankqp._core.lists import Lists
-from rankqp._entries import Items, read_orders, read_pairs
-from rankqp._tiers import WEIGHTINGS, TieredLists
-
-_LONE_SOURCE = "ranking"
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats, Indices
+from rankqp.ranking.entries import Items, read_orders, read_pairs
+from rankqp.ranking.sources import LONE_SOURCE, Sources
+from rankqp.ranking.tiers import TieredLists
 
 
 class Ranking:
@@ -23,26 +21,16 @@ class Ranking:
     right. Make one with `from_scores`, `from_ranks`, `from_orders`, `from_pairs` or `combine`.
     """
 
-    __slots__ = ("_compiled", "_n_rows", "_row_names", "_sources")
-    _n_rows: int
-    _row_names: Any  # an index or ids, if known: only for noticing a table in another order
-    _sources: dict[str, TieredLists]
-    _compiled: dict[str, Lists]
+    __slots__ = ("_sources",)
+    _sources: Sources
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("use Ranking.from_scores, from_ranks, from_orders, from_pairs or combine")
 
     @classmethod
-    def _of(cls, n_rows: int, sources: dict[str, TieredLists], row_names: Any = None) -> Ranking:
-        ranking = object.__new__(cls)
-        ranking._n_rows, ranking._sources, ranking._compiled = n_rows, sources, {}
-        ranking._row_names = row_names
-        return ranking
-
-    @classmethod
     def _sorted_by(cls, values: Any, name: str, group: Any, largest_first: bool) -> Ranking:
-        _frames.same_row_order(**{name: values, "group": group})
-        row_names, values = _frames.row_names(values), _checks.numbers(_frames.graded(values), name)
+        frames.same_row_order(**{name: values, "group": group})
+        row_names, values = frames.row_names(values), checks.numbers(frames.graded(values), name)
         ranked = values == values
         rows = np.flatnonzero(ranked)
         key = values[rows]
@@ -51,10 +39,10 @@ class Ranking:
         if group is None:
             list_id, order = np.zeros(len(rows), dtype=np.int64), np.argsort(key, kind="stable")
         else:
-            list_id = _checks.group_numbers(group, ranked, name)
+            list_id = checks.group_numbers(group, ranked, name)
             order = np.lexsort((key, list_id))
         lists = TieredLists.from_sorted(rows[order], list_id[order], key[order])
-        return cls._of(len(values), {_LONE_SOURCE: lists}, row_names)
+        return ranking_of(Sources(len(values), {LONE_SOURCE: lists}, row_names))
 
     @classmethod
     def from_scores(
@@ -66,7 +54,7 @@ class Ranking:
         only within their `group`.
         """
         return cls._sorted_by(
-            scores, "scores", group, largest_first=not _checks.flag(reverse, "reverse")
+            scores, "scores", group, largest_first=not checks.flag(reverse, "reverse")
         )
 
     @classmethod
@@ -81,7 +69,9 @@ class Ranking:
         `items` is the number of rows if the entries are row numbers, or else the rows' ids.
         """
         table = Items(items)
-        return cls._of(table.n_rows, {_LONE_SOURCE: read_orders(orders, table)}, table.row_names)
+        return ranking_of(
+            Sources(table.n_rows, {LONE_SOURCE: read_orders(orders, table)}, table.row_names)
+        )
 
     @classmethod
     def from_pairs(cls, pairs: Any, items: Any, *, weight: ArrayLike | None = None) -> Ranking:
@@ -89,10 +79,10 @@ class Ranking:
 
         `items` is as in `from_orders`. A pair of weight 0 is left out.
         """
-        _frames.same_row_order(pairs=pairs, weight=weight)
+        frames.same_row_order(pairs=pairs, weight=weight)
         table = Items(items)
-        return cls._of(
-            table.n_rows, {_LONE_SOURCE: read_pairs(pairs, table, weight)}, table.row_names
+        return ranking_of(
+            Sources(table.n_rows, {LONE_SOURCE: read_pairs(pairs, table, weight)}, table.row_names)
         )
 
     @classmethod
@@ -100,32 +90,39 @@ class Ranking:
         """Named rankings of the same rows. The parts of a nested one are named "outer.inner"."""
         if not sources:
             raise ValueError("combine needs at least one source, as in combine(docking=scores)")
-        _frames.same_row_order(**sources)
+        frames.same_row_order(**sources)
         rankings = {name: as_ranking(source, name) for name, source in sources.items()}
         first = next(iter(rankings))
         parts: dict[str, TieredLists] = {}
         for name, ranking in rankings.items():
-            _checks.same_length(name, len(ranking), first, len(rankings[first]))
-            for inner, lists in ranking._sources.items():
-                full_name = name if len(ranking._sources) == 1 else f"{name}.{inner}"
+            checks.same_length(name, len(ranking), first, len(rankings[first]))
+            for inner, lists in ranking._sources.lists.items():
+                full_name = name if len(ranking._sources.lists) == 1 else f"{name}.{inner}"
                 if full_name in parts:
                     raise ValueError(f"two sources are named {full_name!r}")
                 parts[full_name] = lists
-        named = (r._row_names for r in rankings.values() if r._row_names is not None)
-        return cls._of(len(rankings[first]), parts, next(named, None))
+        named = (
+            r._sources.row_names for r in rankings.values() if r._sources.row_names is not None
+        )
+        return ranking_of(Sources(len(rankings[first]), parts, next(named, None)))
+
+    @property
+    def __row_names__(self) -> Any:
+        """The protocol by which `inputs.frames` compares the orders of arguments' rows."""
+        return self._sources.row_names
 
     def __len__(self) -> int:
-        return self._n_rows
+        return self._sources.n_rows
 
     @property
     def shape(self) -> tuple[int]:
         """(number of rows,)."""
-        return (self._n_rows,)
+        return (self._sources.n_rows,)
 
     @property
     def n_pairs(self) -> int:
         """The exact number of ordered pairs, counted without listing them."""
-        return sum(int(lists.n_below.sum()) for lists in self._sources.values())
+        return sum(int(lists.n_below.sum()) for lists in self._sources.lists.values())
 
     def __getitem__(self, rows: Any) -> Ranking:
         """The ranking among some rows (a slice, a mask or an index array), renumbered."""
@@ -135,64 +132,34 @@ class Ranking:
             if isinstance(rows, tuple) or np.ndim(rows) != 1:
                 raise TypeError(f"index a Ranking by a slice, a mask or an array, not by {rows!r}")
             rows = np.asarray(rows, dtype=None if len(rows) else np.int64)
-        picked = np.arange(self._n_rows)[rows]
-        sources = {name: lists.among(picked, len(self)) for name, lists in self._sources.items()}
-        row_names = None if self._row_names is None else self._row_names[picked]
-        return self._of(len(picked), sources, row_names)
+        return ranking_of(self._sources.among(rows))
 
     def pairs(self, weighting: str = "uniform") -> tuple[Indices, Indices, Floats]:
         """(upper rows, lower rows, weights) of every pair: list by list, from the top down."""
-        lists = self._lists(weighting)
-        _checks.within_memory(
+        lists = self._sources.compiled(weighting)
+        checks.within_memory(
             24 * lists.n_pairs,
             f"listing {lists.n_pairs:,} pairs",
             "solve and pairwise_loss use all the pairs without listing them.",
         )
         return lists.pairs()
 
-    def _is_ranked(self) -> NDArray[np.bool_]:
-        """Per row: whether it is in any pair."""
-        ranked = np.zeros(self._n_rows, dtype=bool)
-        for lists in self._sources.values():
-            ranked[lists.rows] = True
-        return ranked
-
-    def _total_weight(self, weighting: str) -> float:
-        """Σ c_ab."""
-        _checks.one_of(weighting, "weighting", WEIGHTINGS)
-        return float(sum(np.sum(s.weights(weighting) * s.n_below) for s in self._sources.values()))
-
-    def _lists(self, weighting: str) -> Lists:
-        """All sources end to end, with their weights, as the compiled kernels read them."""
-        _checks.one_of(weighting, "weighting", WEIGHTINGS)
-        if weighting not in self._compiled:
-            parts = list(self._sources.values())
-            starts = np.cumsum([0] + [len(part.rows) for part in parts])
-            shifted = list(zip(parts, starts, strict=False))
-            self._compiled[weighting] = Lists(
-                _joined([part.rows for part in parts]),
-                _joined([part.below + start if start else part.below for part, start in shifted]),
-                _joined([part.bounds[:-1] + start for part, start in shifted] + [starts[-1:]]),
-                _joined([part.weights(weighting) for part in parts]),
-            )
-        return self._compiled[weighting]
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._n_rows, self._sources, self._row_names)
+        return ranking_of, (self._sources,)
 
     def __repr__(self) -> str:
         sources = "; ".join(
-            ("" if name == _LONE_SOURCE else f"{name}: ") + _describe(lists)
-            for name, lists in self._sources.items()
+            ("" if name == LONE_SOURCE else f"{name}: ") + _describe(lists)
+            for name, lists in self._sources.lists.items()
         )
-        return f"<Ranking of {_counted(self._n_rows, 'row')}; {sources}>"
+        return f"<Ranking of {_counted(self._sources.n_rows, 'row')}; {sources}>"
 
 
 def as_ranking(ranking: Ranking | ArrayLike, name: str = "ranking") -> Ranking:
     """A plain array stands for `Ranking.from_scores`."""
     if isinstance(ranking, Ranking):
         return ranking
-    if isinstance(ranking, dict) or len(_frames.column_names(ranking)) > 1:
+    if isinstance(ranking, dict) or len(frames.column_names(ranking)) > 1:
         raise ValueError(
             f"{name} must be one score for each row. Give several sources as "
             "Ranking.combine(first=scores, second=other_scores)"
@@ -200,15 +167,21 @@ def as_ranking(ranking: Ranking | ArrayLike, name: str = "ranking") -> Ranking:
     return Ranking._sorted_by(ranking, name, None, largest_first=True)
 
 
-def aligned_ranking(ranking: Ranking | ArrayLike | None, n_rows: int, table: str) -> Ranking:
-    """The ranking of a table's rows. None is the ranking with no pairs."""
+def aligned_sources(ranking: Ranking | ArrayLike | None, n_rows: int, table: str) -> Sources:
+    """What ranks a table's rows. None is the ranking with no pairs."""
     ranking = Ranking.from_orders([], n_rows) if ranking is None else as_ranking(ranking)
-    _checks.same_length("ranking", len(ranking), table, n_rows)
+    checks.same_length("ranking", len(ranking), table, n_rows)
+    return ranking._sources
+
+
+def sources_of(ranking: Ranking) -> Sources:
+    return ranking._sources
+
+
+def ranking_of(sources: Sources) -> Ranking:
+    ranking = object.__new__(Ranking)
+    ranking._sources = sources
     return ranking
-
-
-def _joined(arrays: list[Any]) -> Any:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _counted(number: int, noun: str) -> str:

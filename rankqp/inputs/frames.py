@@ -9,7 +9,7 @@ import numpy as np
 
 def row_names(value: Any) -> Any:
     """A pandas object's index, or the one that a Ranking was made with, or None."""
-    return value.index if hasattr(value, "iloc") else getattr(value, "_row_names", None)
+    return value.index if hasattr(value, "iloc") else getattr(value, "__row_names__", None)
 
 
 def same_row_order(**arguments: Any) -> None:

@@ -1,0 +1,65 @@
+"""What a Ranking holds, under the names that the rest of the package uses."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankqp._core.lists import Lists
+from rankqp.inputs import checks
+from rankqp.ranking.tiers import WEIGHTINGS, TieredLists
+
+LONE_SOURCE = "ranking"
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """Named tiered lists over the same rows."""
+
+    n_rows: int
+    lists: dict[str, TieredLists]
+    row_names: Any = None  # an index or ids, if known: only for noticing a table in another order
+    _compiled: dict[str, Lists] = field(default_factory=dict, init=False, repr=False)
+
+    def among(self, rows: Any) -> "Sources":
+        """The sources among some rows (a slice, a mask or an index array), renumbered."""
+        picked = np.arange(self.n_rows)[rows]
+        lists = {name: source.among(picked, self.n_rows) for name, source in self.lists.items()}
+        return Sources(
+            len(picked), lists, None if self.row_names is None else self.row_names[picked]
+        )
+
+    def is_ranked(self) -> NDArray[np.bool_]:
+        """Per row: whether it is in any pair."""
+        ranked = np.zeros(self.n_rows, dtype=bool)
+        for source in self.lists.values():
+            ranked[source.rows] = True
+        return ranked
+
+    def total_weight(self, weighting: str) -> float:
+        """Σ c_ab."""
+        checks.one_of(weighting, "weighting", WEIGHTINGS)
+        return float(sum(np.sum(s.weights(weighting) * s.n_below) for s in self.lists.values()))
+
+    def compiled(self, weighting: str) -> Lists:
+        """All sources end to end, with their weights, as the compiled kernels read them."""
+        checks.one_of(weighting, "weighting", WEIGHTINGS)
+        if weighting not in self._compiled:
+            parts = list(self.lists.values())
+            starts = np.cumsum([0] + [len(part.rows) for part in parts])
+            shifted = list(zip(parts, starts, strict=False))
+            self._compiled[weighting] = Lists(
+                _joined([part.rows for part in parts]),
+                _joined([part.below + start if start else part.below for part, start in shifted]),
+                _joined([part.bounds[:-1] + start for part, start in shifted] + [starts[-1:]]),
+                _joined([part.weights(weighting) for part in parts]),
+            )
+        return self._compiled[weighting]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sources, (self.n_rows, self.lists, self.row_names)
+
+
+def _joined(arrays: list[Any]) -> Any:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
