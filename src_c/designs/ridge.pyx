@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from scipy.linalg.cython_lapack cimport dtpqrt
 
 from rankqp._core.dense cimport add_scaled, dot, solve_lower, solve_lower_rows, solve_transposed
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 from rankqp._core.pool cimport Pool
 
 cdef enum:
@@ -61,7 +61,7 @@ cdef class Ridge:
             dtpqrt(&n, &self.stride, &none, &panel, &self.factor[0], &self.stride, columns + first,
                    &n_rows, &self.workspace[0], &panel, &self.workspace[PANEL * self.stride], &info)
             first += n
-            spend(&self.work, <double>n * self.stride * self.stride)
+            check_interrupt(&self.work, <double>n * self.stride * self.stride)
         return 0
 
     cdef int set_alpha(self, double alpha) except -1 nogil:
@@ -96,7 +96,7 @@ cdef class Ridge:
             n = min(BLOCK, n_rows - first)
             solve_lower_rows(&self.factor[0], self.stride, self.k, rows + first * self.k, n)
             first += n
-            spend(&self.work, <double>n * self.k * self.k)
+            check_interrupt(&self.work, <double>n * self.k * self.k)
         return 0
 
     cdef void unwhiten(self, double* step) noexcept nogil:

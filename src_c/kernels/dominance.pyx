@@ -9,7 +9,7 @@ from rankqp._core.places import sort_within
 
 from libc.stdint cimport int64_t
 
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 from rankqp._core.lists cimport typical
 from rankqp._core.prefix_tree cimport (LOOK_AHEAD, Sum, before_and_between, clear, expect_insert,
                                        insert, tree_doubles)
@@ -68,5 +68,5 @@ cdef class Dominance:
             self.counts[a] = below.weight + self.tie * equal.weight
             self.excess += max(0, self.counts[a] * (self.x[a] - centre)
                                - (below.moment + self.tie * equal.moment))
-            spend(&self.work, 100)
+            check_interrupt(&self.work, 100)
         return 0

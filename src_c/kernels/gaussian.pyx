@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from rankqp._core.cpu cimport vector_level
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 
 
 cdef extern from "gaussian.h" nogil:
@@ -88,4 +88,4 @@ cdef class Gaussians:
         cdef Py_ssize_t j
         for j in range(self.n_features):
             z[j] = (X[row, j] - self.shift[j]) * self.factor[j]
-        return spend(work, self.n_groups * (self.n_features + 10.0))
+        return check_interrupt(work, self.n_groups * (self.n_features + 10.0))

@@ -10,7 +10,7 @@ from libc.stdint cimport int64_t
 from scipy.linalg.cython_blas cimport dgemm
 
 from rankqp._core.cpu cimport vector_level
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 
 
 cdef extern from "units.h" nogil:
@@ -42,7 +42,7 @@ def forward(const double[:, ::1] Z, const double[:, ::1] parameters, double[:, :
                 activate(vector_level(), h, block + row * h, &parameters[d, 0],
                          &parameters[d + 1, 0], &f[first + row])
             first += n
-            spend(&work, <double>n * h * (d + 10))
+            check_interrupt(&work, <double>n * h * (d + 10))
     return result
 
 
@@ -63,5 +63,5 @@ def backward(const double[:, ::1] Z, const double[:, ::1] parameters, double[:, 
             dgemm("N", "T", &h, &d, &n, &one, &hidden[first, 0], &h, <double*>&Z[first, 0], &d,
                   &one, &gradient[0, 0], &h)
             first += n
-            spend(&work, <double>n * h * (d + 10))
+            check_interrupt(&work, <double>n * h * (d + 10))
     return result

@@ -14,7 +14,7 @@ from scipy.linalg.cython_blas cimport dgemm
 
 from rankqp._core.cpu cimport vector_level
 from rankqp._core.dense cimport add_scaled
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 
 
 cdef extern from "curvature.h" nogil:
@@ -69,7 +69,7 @@ cdef class Curvature:
                     self.n_buffered += 1
                     if self.n_buffered == BUFFER:
                         self.flush(&hessian[0])
-                        spend(&self.work, <double>BUFFER * k * (k + 100))
+                        check_interrupt(&self.work, <double>BUFFER * k * (k + 100))
                 for a in range(tier_start, tier_stop if tier_stop < stop else tier_start):
                     if tier_stop - tier_start > 1:
                         self.weigh(t[a], scale * self.lists.weight[a], self.cells.of[a - start])

@@ -17,7 +17,7 @@ import numpy as np
 from libc.string cimport memset
 
 from rankqp._core.cpu cimport vector_level
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 from rankqp._core.pool cimport Pool
 from rankqp._core.prefix_tree cimport Sum, before, clear, insert, tree_doubles
 
@@ -117,7 +117,7 @@ cdef class Panels:
                     self.expand(CURVATURE, n)
                     for i in range(n):
                         curvature[first + i] += own[i] * self.sums[i]
-                spend(&self.work, 200.0 * n + 1e4 * self.n_slots)
+                check_interrupt(&self.work, 200.0 * n + 1e4 * self.n_slots)
             for chunk in range(n_chunks):
                 first = start + chunk * CHUNK
                 n = min(CHUNK, stop - first)

@@ -14,7 +14,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, sqrt
 
 from rankqp._core.dense cimport add_rows, add_scaled, dot, solve_lower, solve_transposed, times
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 
 
 cdef class ActiveSet:
@@ -39,8 +39,8 @@ cdef class ActiveSet:
                 slack = self.slack_of(pair)
                 if violation_of(slack, self.theta[pair], self.cap[pair]) > 0.4 * worst:
                     steps += self.move(pair, slack)
-                    spend(&self.work, 500 + 10.0 * self.k * self.factor.size)
-            spend(&self.work, 10.0 * self.n_pairs + <double>self.n_items * self.k)
+                    check_interrupt(&self.work, 500 + 10.0 * self.k * self.factor.size)
+            check_interrupt(&self.work, 10.0 * self.n_pairs + <double>self.n_items * self.k)
         return steps
 
     cdef double price(self) noexcept nogil:

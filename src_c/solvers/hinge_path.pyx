@@ -17,7 +17,7 @@ from scipy.linalg.cython_blas cimport dsyrk
 from rankqp._core.band cimport Band
 from rankqp._core.dense cimport add_scaled, dot
 from rankqp._core.hinge_dual cimport AllPairsHinge
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 
 cdef enum:
     FEW_PAIRS = 600  # up to here, the active set alone is the faster
@@ -162,7 +162,7 @@ cdef class Hinge(AllPairsHinge):
             dsyrk("U", "N", &self.k, &n, &one, &self.rows[0], &self.k, &one, &self.hessian[0],
                   &self.k)
             first += n
-            spend(&self.work, <double>n * k * k)
+            check_interrupt(&self.work, <double>n * k * k)
         self.ridge.whiten(&self.drift[0])
         self.whiten_hessian()
         if memory > 0:

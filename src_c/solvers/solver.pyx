@@ -16,7 +16,7 @@ from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 from rankqp._core.dense cimport add_rows, dot, times
-from rankqp._core.interrupt cimport spend
+from rankqp._core.interrupt cimport check_interrupt
 from rankqp._core.lists cimport typical
 
 
@@ -92,7 +92,7 @@ cdef class Solver:
         """Bring E, u and the scores up to date with `coef`. False if they overflow."""
         cdef Py_ssize_t entry, n_rows = self.Phi.shape[0], n = self.lists.n_entries
         cdef bint in_range = True
-        spend(&self.work, <double>self.k * (n_rows + self.k) + 100.0 * n)
+        check_interrupt(&self.work, <double>self.k * (n_rows + self.k) + 100.0 * n)
         self.ridge_value = self.ridge.value(self.coef, self.whitened)
         if self.Phi.strides[1] == sizeof(double):
             times(&self.Phi[0, 0], n_rows, self.k, &self.coef[0], &self.per_row[0])

@@ -3,7 +3,7 @@
 from cpython.exc cimport PyErr_CheckSignals
 
 
-cdef inline int spend(double* work_since_check, double work) except -1 nogil:
+cdef inline int check_interrupt(double* work_since_check, double work) except -1 nogil:
     """Count roughly `work` arithmetic operations, and look for a signal every 2e7 of them."""
     work_since_check[0] += work
     if work_since_check[0] > 2e7:
