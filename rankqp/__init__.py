@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rankqp import metrics
+from rankqp import exceptions, metrics
 from rankqp.models import load
 from rankqp.pairwise import pair_matrix, pairwise_loss
 from rankqp.ranking import Ranking
@@ -27,6 +27,7 @@ __all__ = [
     "RankPriorRegressor",
     "Ranking",
     "Solution",
+    "exceptions",
     "load",
     "metrics",
     "pair_matrix",

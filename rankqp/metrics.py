@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rankqp._core.dominance import Dominance
 from rankqp._core.places import share_by_place, sort_within
+from rankqp.exceptions import UndefinedMetricWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 from rankqp.ranking.tiers import run_bounds
@@ -141,5 +142,5 @@ class _Items:
 
 
 def _undefined(metric: str, reason: str, stacklevel: int = 3) -> float:
-    warnings.warn(f"{metric} is undefined: {reason}", RuntimeWarning, stacklevel=stacklevel)
+    warnings.warn(f"{metric} is undefined: {reason}", UndefinedMetricWarning, stacklevel=stacklevel)
     return float("nan")

@@ -26,6 +26,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import rankqp
 from rankqp import LabelledKFold, Ranking
 from rankqp._core import cpu
+from rankqp.inputs import checks
 
 BASE_X, BASE_Y = np.arange(6.0)[:, None], np.r_[1, [np.nan] * 4, 6]
 BASE_PAIRS = Ranking.from_pairs([(2, 1), (3, 2), (4, 3)], 6)
@@ -87,7 +88,7 @@ def test_array_types(rng, name, holder):
     assert_same(predictions(name, *held), predictions(name, *clean), atol=1e-4)
     for after, before in zip(held, untouched, strict=True):
         assert_array_equal(
-            *(rankqp.inputs.checks.numbers(a, "", np.ndim(a)) for a in (after, before))
+            *(checks.reals(a, "", len(np.shape(a)), allow_nan=True) for a in (after, before))
         )
 
 
@@ -234,8 +235,16 @@ def test_columns_are_checked_by_name(rng, name, frame):
     [
         (np.where(BASE_X == 4, np.inf, BASE_X), BASE_Y, "X has inf at row 4, column 0"),
         (np.where(BASE_X == 2, np.nan, BASE_X), BASE_Y, "X has NaN at row 2, column 0"),
-        (pd.DataFrame({"x": range(6), "id": [*"012345"]}), BASE_Y, "row 0, column 1: '0' is text"),
-        (pl.DataFrame({"x": range(6), "t": range(6)}).cast({"t": pl.Date}), BASE_Y, "'t' is Date"),
+        (
+            pd.DataFrame({"x": range(6), "id": [*"012345"]}),
+            BASE_Y,
+            "row 0, column 'id': '0' is text",
+        ),
+        (
+            pl.DataFrame({"x": range(6), "t": range(6)}).cast({"t": pl.Date}),
+            BASE_Y,
+            "'t': .* is a date",
+        ),
         (BASE_X, np.nan * BASE_Y, "y has no labels"),
         (BASE_X, BASE_Y[1:], "y has 5 rows, but X has 6"),
         (pd.DataFrame(BASE_X), pd.Series(BASE_Y)[::-1], "same index in different orders"),

@@ -39,7 +39,11 @@ def test_links_lead_to_files():
 
 def test_the_reference_gives_every_public_signature():
     listed = " ".join("".join(blocks(ROOT / "docs/reference.md", "text")).split())
-    names = [name for name in rankqp.__all__ if name not in ("Ranking", "Solution", "metrics")]
+    names = [
+        name
+        for name in rankqp.__all__
+        if name not in ("Ranking", "Solution", "metrics", "exceptions")
+    ]
     names += [
         f"{part}.{name}" for part in ("metrics", "plot") for name in getattr(rankqp, part).__all__
     ]

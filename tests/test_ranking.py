@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import reference
 from hypothesis import given
@@ -11,6 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference import WEIGHTINGS, weight_matrix
 
 from rankqp import Ranking
+from rankqp.inputs.scores import read_scores
+from rankqp.ranking import sources_of
 
 DAYS = pd.date_range("2020-01-01", periods=3, unit="ns")
 scored_rows = st.lists(
@@ -190,6 +193,13 @@ def test_later_changes_to_the_input_do_not_reach_it():
         (lambda: Ranking.from_scores({"a": 1}), "scores must be 1-dimensional, but is a dict"),
         (lambda: Ranking.from_scores([1, 2], group=[1, "1"]), "group mixes text"),
         (lambda: Ranking.from_scores([1, 2], reverse="no"), "reverse must be True or False"),
+        (lambda: Ranking.from_estimates([1, np.inf]), "values has inf at row 1"),
+        (
+            lambda: Ranking.from_pairs([(0, 1)], 2, judge=[1, 2]),
+            "judge has 2 rows, but pairs has 1",
+        ),
+        (lambda: Ranking.from_orders([[0], [1]], 2, judge=[1, None]), "judge is missing at row 1"),
+        (lambda: Ranking.from_orders([[0, 1]], 2, judge="ann"), "an id for each of the orders"),
         (lambda: Ranking.combine(), "at least one source"),
     ],
 )
@@ -202,3 +212,85 @@ def test_malformed_input_is_named(make, message):
 def test_a_table_of_sources_is_pointed_to_combine(table):
     with pytest.raises(ValueError, match=r"several sources as Ranking\.combine"):
         Ranking.combine(all=table({"a": [1, 2, 3], "b": [3, 1, 2]}))
+
+
+def test_estimates_rank_as_scores_do_and_are_remembered_as_given():
+    values = np.array([3.0, np.nan, 7, 5])
+    ranking = Ranking.combine(
+        docking=Ranking.from_estimates(values, reverse=True),
+        nested=Ranking.combine(flat=np.ones(4), places=Ranking.from_ranks([1, 2, 3, 4])),
+        batches=Ranking.from_scores([1, 2, 3, 4], group=[0, 0, 1, 1]),
+    )
+    assert listed(Ranking.from_estimates(values, reverse=True)) == [(0, 3), (0, 2), (3, 2)]
+    values[:] = 0
+    readings = sources_of(pickle.loads(pickle.dumps(ranking[[3, 1, 0]]))).readings
+    assert_array_equal(readings["docking"].values, [5, np.nan, 3])
+    assert {name: (r.reverse, r.is_estimate, r.grouped) for name, r in readings.items()} == {
+        "docking": (True, True, False),
+        "nested.flat": (False, False, False),
+        "batches": (False, False, True),
+    }
+
+
+GRADES = ["low", "mid", "high"]
+ARROW_GRADES = pa.DictionaryArray.from_arrays([1, 0, 2, None], GRADES, ordered=True)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        pd.Categorical(["mid", "low", "high", None], GRADES, ordered=True),
+        pd.cut(pd.Series([1.5, 0.5, 2.5, np.nan]), [0, 1, 2, 3], labels=GRADES),
+        pl.Series(["mid", "low", "high", None], dtype=pl.Enum(GRADES)),
+        ARROW_GRADES,
+        pa.chunked_array([ARROW_GRADES[:1], ARROW_GRADES[1:]]),
+        pd.Series(pd.arrays.ArrowExtensionArray(ARROW_GRADES)),
+    ],
+)
+def test_ordered_grades_are_read_by_name(scores):
+    ranking = Ranking.from_scores(scores)
+    assert listed(ranking) == [(2, 0), (2, 1), (0, 1)]
+    grades = sources_of(ranking).readings["ranking"].grades
+    other_order = pd.Categorical(["high", None, "low"], GRADES[::-1], ordered=True)
+    for new in (other_order, ["high", None, "low"]):
+        assert_array_equal(read_scores(new, "scores", grades), [2, np.nan, 0])
+    with pytest.raises(ValueError, match="'top' at row 1, which is not among the grades 'low'"):
+        read_scores(["low", "top"], "scores", grades)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        pd.Categorical(GRADES),
+        pl.Series(GRADES, dtype=pl.Categorical),
+        pa.array(GRADES).dictionary_encode(),
+    ],
+)
+def test_unordered_categories_are_not_scores(scores):
+    with pytest.raises(ValueError, match="at row 0: 'low' is text"):
+        Ranking.from_scores(scores)
+
+
+def judged(ranking):
+    return [
+        (lists.judge_ids[judge], *lists.rows[start:stop].tolist())
+        for lists in sources_of(ranking).lists.values()
+        for judge, start, stop in zip(lists.judge, lists.bounds, lists.bounds[1:], strict=False)
+    ]
+
+
+@pytest.mark.parametrize("holder", [list, np.array])
+def test_judges_follow_their_lists(holder):
+    pairs = Ranking.from_pairs(
+        holder([(0, 1), (1, 2), (3, 1), (2, 3)]),
+        4,
+        weight=[1, 0, 1, 1],
+        judge=[7, "b", ("x", 1), 7],
+    )
+    orders = Ranking.from_orders(holder([[0, 1], [3, 2]]), 4, judge=pd.Series(["ann", "bo"]))
+    assert judged(pairs) == [(7, 0, 1), (("x", 1), 3, 1), (7, 2, 3)]
+    assert judged(Ranking.combine(pairs=pairs, orders=orders)[[3, 2, 1]]) == [
+        (("x", 1), 0, 2),
+        (7, 1, 0),
+        ("bo", 0, 1),
+    ]

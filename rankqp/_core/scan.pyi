@@ -1,3 +1,16 @@
-from rankqp.inputs.checks import Floats
+from typing_extensions import disjoint_base
+
+from rankqp.inputs.cells import Floats, Indices
 
 def first_out_of_range(values: Floats, limit: float, allow_nan: bool) -> int: ...
+def compress_rows(X: Floats, columns: Indices) -> tuple[Floats, Indices, Indices]: ...
+
+@disjoint_base
+class Tally:
+    gaps: Floats
+    nonzeros: Floats
+    low: Floats
+    high: Floats
+    def __init__(self, n_columns: int) -> None: ...
+    def add_rows(self, X: Floats) -> None: ...
+    def add_entries(self, columns: Indices, values: Floats) -> None: ...

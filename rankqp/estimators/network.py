@@ -63,7 +63,9 @@ class RBFNetwork(RankingRegressor[RBFModel]):
 
     def _centers(self, problem: ScaledProblem, n_centers: Any) -> Floats:
         if not isinstance(self.centers, str):
-            frames.same_columns(self.centers, "centers", problem.table.feature_names)
+            frames.same_names(
+                frames.column_names(self.centers), "centers", problem.table.feature_names
+            )
             given = checks.reals(self.centers, "centers", 2)
             if not len(given) or given.shape[1] != len(problem.shift):
                 raise ValueError(

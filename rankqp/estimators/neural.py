@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.exceptions import ConvergenceWarning
 
 from rankqp import scaling
 from rankqp._core.units import forward
 from rankqp.estimators.base import Estimator, Table
+from rankqp.exceptions import StillImprovingWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.metrics import ranking_error
@@ -36,7 +36,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         gamma: With loss="gamma", a pair costs nothing once its lead is gamma times its gap in y.
         alpha: The weight penalty.
         tol: Stop when 20 iterations lower the objective by less than this share of it.
-        max_iter: Reaching this many iterations gives a ConvergenceWarning.
+        max_iter: Reaching this many iterations gives a StillImprovingWarning.
         random_state: Seeds the first weights.
 
     Attributes:
@@ -76,7 +76,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         trained = self._train(Z, PairLosses((y - y_mean) / y_scale, number))
         if not trained.converged:
             message = f"NeuralRanker was still improving after {trained.n_iter} iterations"
-            warnings.warn(f"{message}. Raise max_iter, tol or alpha.", ConvergenceWarning, 2)
+            warnings.warn(f"{message}. Raise max_iter, tol or alpha.", StillImprovingWarning, 2)
         self.objective_, self.n_iter_ = trained.objective, trained.n_iter
         self._keep(
             NeuralModel(

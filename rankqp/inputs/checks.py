@@ -1,95 +1,39 @@
 """Turns users' arguments into clean arrays and numbers, or says what is wrong with them."""
 
 import math
-import sys
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp._core.scan import first_out_of_range
+from rankqp.inputs.cells import LARGEST, Origin, finite, is_missing
+from rankqp.inputs.cells import Floats as Floats
+from rankqp.inputs.cells import Indices as Indices
+from rankqp.inputs.tables import SparseTable, open_column, open_table
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
-
-LARGEST = 1e100  # leaves room to square a value and sum the squares
 MEMORY_LIMIT = 2**31  # bytes, for anything stored pair by pair
 
 
-def _is_missing(value: object) -> bool:
-    pandas_missing = getattr(sys.modules.get("pandas"), "NA", None)
-    return value is None or value is pandas_missing or value != value
-
-
-def _is_polars(value: object) -> bool:
-    return type(value).__module__.startswith("polars")
-
-
-def _position(index: tuple[Any, ...]) -> str:
-    return ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), index, strict=False))
-
-
-def _convert_objects(array: NDArray[Any], name: str) -> Floats:
-    converted = np.empty(array.shape)
-    for index, value in np.ndenumerate(array):
-        try:
-            if isinstance(value, str | bytes):  # digits may be an id as well as a quantity
-                raise ValueError(f"{value!r} is text")
-            converted[index] = np.nan if _is_missing(value) else float(value)
-        except (TypeError, ValueError, OverflowError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{name} must hold numbers; at {_position(index)}: {error}") from None
-    return converted
-
-
-def numbers(values: Any, name: str, ndim: int = 1) -> NDArray[Any]:
-    """A numeric array with NaN for what is missing. Integers stay integers, and so distinct."""
-    if type(values) is np.ndarray and values.dtype.kind == "f" and values.ndim == ndim:
+def numbers(values: Any, name: str) -> NDArray[Any]:
+    """A numeric vector with NaN for what is missing. Integers stay integers, and so distinct."""
+    if type(values) is np.ndarray and values.dtype.kind == "f" and values.ndim == 1:
         return values
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(float), np.nan)
-    if hasattr(values, "toarray"):
-        within_memory(
-            8 * math.prod(values.shape), f"making {name} dense", "Pass fewer rows at once."
-        )
-        values = values.toarray()
-    for column, dtype in getattr(values, "schema", {}).items() if _is_polars(values) else ():
-        if dtype.is_temporal():  # polars would give a count of whichever unit it holds
-            raise ValueError(f"{name} must hold numbers, but the column {column!r} is {dtype}")
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{name} is not a regular array: {error}") from None
-    if ndim == 1 and array.shape[1:] == (1,):
-        array = array[:, 0]
-    if array.ndim != ndim:
-        hint = ". Reshape your data to one row per item" if ndim == 2 else ""
-        found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
-        raise ValueError(f"{name} must be {ndim}-dimensional, but {found}{hint}")
-    if array.dtype.kind in "OUS":
-        return _convert_objects(array.astype(object), name)
-    if array.dtype.kind not in "fiub":
-        note = ". Complex data not supported" if array.dtype.kind == "c" else ""
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}{note}")
-    return array
+    column = open_column(values, name)
+    return column.cells if column.cells.dtype.kind in "fiub" else column.floats()
 
 
 def reals(values: Any, name: str, ndim: int = 1, *, allow_nan: bool = False) -> Floats:
     """A finite float64 array, contiguous in either order; the input itself if it is one already."""
-    array = numbers(values, name, ndim)
-    if array.dtype != np.float64 or not (array.flags.forc and array.flags.aligned):
-        array = np.array(array, dtype=np.float64, order="C")
-    if first_out_of_range(array.ravel("K"), LARGEST, allow_nan) >= 0:
-        flat = first_out_of_range(array.ravel(), LARGEST, allow_nan)
-        index = np.unravel_index(flat, array.shape)
-        value = "NaN" if np.isnan(array[index]) else array[index]
-        raise ValueError(
-            f"{name} has {value} at {_position(index)}; "
-            f"values must be finite and at most {LARGEST:g} in size"
+    if ndim == 1:
+        return finite(numbers(values, name), Origin(name), allow_nan)
+    table = open_table(values, name)
+    if isinstance(table, SparseTable):
+        within_memory(
+            8 * table.n_rows * table.n_columns, f"making {name} dense", "Pass fewer rows at once."
         )
-    return array
+    return table.dense(allow_nan=allow_nan)
 
 
 def labels(y: Any, n_rows: int, table: str) -> Floats:
@@ -109,7 +53,7 @@ def group_numbers(group: Any, used: NDArray[np.bool_], beside: str) -> Indices:
     if names.ndim != 1:
         raise ValueError(f"group must have one name per row, but has shape {names.shape}")
     same_length("group", len(names), beside, len(used))
-    missing = np.vectorize(_is_missing, [bool])(names) if names.dtype == object else names != names
+    missing = np.vectorize(is_missing, [bool])(names) if names.dtype == object else names != names
     if (at_fault := np.flatnonzero(missing & used)).size:
         raise ValueError(f"group is missing at row {at_fault[0]}")
     if names.dtype != object:
@@ -118,7 +62,7 @@ def group_numbers(group: Any, used: NDArray[np.bool_], beside: str) -> Indices:
 
 
 def _object_numbers(names: list[Any]) -> Indices:
-    """Any hashable value is a name. Those that have no order of their own go by their repr."""
+    """Any hashable value is a name."""
     try:
         distinct = set(names)
     except TypeError as error:
@@ -127,9 +71,15 @@ def _object_numbers(names: list[Any]) -> Indices:
         raise ValueError(
             "group mixes text with other names, so 1 and '1' could be one group or two"
         )
-    is_ordered = all(isinstance(name, str | Real) for name in distinct)
-    number = {name: i for i, name in enumerate(sorted(distinct, key=None if is_ordered else repr))}
-    return np.array([number[name] for name in names], dtype=np.int64)
+    return numbered(names, distinct)[0]
+
+
+def numbered(names: list[Any], distinct: set[Any]) -> tuple[Indices, tuple[Any, ...]]:
+    """Each name's place among the distinct ones, and those in order, by repr if they have none."""
+    is_ordered = any(all(isinstance(name, kind) for name in distinct) for kind in (str, Real))
+    in_order = tuple(sorted(distinct, key=None if is_ordered else repr))
+    place = {name: i for i, name in enumerate(in_order)}
+    return np.fromiter(map(place.__getitem__, names), np.int64, len(names)), in_order
 
 
 def same_length(name: str, length: int, other: str, other_length: int) -> None:

@@ -1,4 +1,4 @@
-"""What frames add to arrays: names for the rows and columns, which must agree, and categories."""
+"""What frames add to arrays: names for the rows and columns, which must agree."""
 
 import sys
 from itertools import combinations
@@ -29,22 +29,16 @@ def same_row_order(**arguments: Any) -> None:
             )
 
 
-def graded(values: Any) -> Any:
-    """An ordered pandas categorical as its places in that order. Anything else is unchanged."""
-    if not getattr(getattr(values, "dtype", None), "ordered", False):
-        return values
-    codes = sys.modules["pandas"].Categorical(values).codes
-    return np.where(codes < 0, np.nan, codes)
-
-
 def column_names(table: Any) -> list[str]:
-    """A frame's column labels as text. An array has none."""
-    return [str(name) for name in getattr(table, "columns", ())]
+    """A frame's column labels as text. An array has none, and nor has a series."""
+    if isinstance(table, np.ndarray) or len(getattr(table, "shape", ())) != 2:
+        return []
+    is_arrow = hasattr(type(table), "column_names")  # whose `columns` are the data
+    return list(map(str, table.column_names if is_arrow else getattr(table, "columns", ())))
 
 
-def same_columns(table: Any, argument: str, fitted: list[str]) -> None:
+def same_names(names: list[str], argument: str, fitted: list[str]) -> None:
     """Refuse a frame whose columns are not the fitted ones. An array is taken by position."""
-    names = column_names(table)
     if not names or not fitted or names == fitted:
         return
     faults = [

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats
-from rankqp.inputs.frames import same_columns
+from rankqp.inputs.frames import column_names, same_names
 from rankqp.models import archive
 
 
@@ -67,7 +67,7 @@ class Model(ABC):
     def _rows(self, X: ArrayLike) -> Floats:
         """X as a clean array, if it has the features that the model was fitted on."""
         if len(self.feature_names):
-            same_columns(X, "X", self.feature_names.tolist())
+            same_names(column_names(X), "X", self.feature_names.tolist())
         X = checks.reals(X, "X", 2)
         if X.shape[1] != len(self.shift):
             raise ValueError(

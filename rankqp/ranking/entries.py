@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankqp.inputs import checks
-from rankqp.inputs.checks import Indices
+from rankqp.inputs.cells import Indices, is_missing
 from rankqp.ranking.tiers import TieredLists
 
 
@@ -74,12 +74,31 @@ class Items:
         return np.asarray(table, dtype=np.int64) if in_range and distinct else None
 
 
-def read_orders(orders: Any, items: Items) -> TieredLists:
+def _judges(judge: Any, n_lists: int, beside: str) -> tuple[Indices | None, tuple[Any, ...]]:
+    """Each list's place among the distinct ids, and those ids in an order of their own."""
+    if judge is None:
+        return None, ()
+    ids = _as_list(judge, "judge", f"an id for each of the {beside}")
+    checks.same_length("judge", len(ids), beside, n_lists)
+    try:
+        distinct = set(ids)
+    except TypeError as error:
+        raise ValueError(f"judge must have an id for each of the {beside}: {error}") from None
+    if any(map(is_missing, distinct)):
+        raise ValueError(f"judge is missing at row {[*map(is_missing, ids)].index(True)}")
+    return checks.numbered(ids, distinct)
+
+
+def read_orders(orders: Any, items: Items, judge: Any) -> TieredLists:
     if (table := items.table_of_rows(orders)) is not None:
         entries = np.arange(table.size)
-        return TieredLists.from_sorted(table.ravel(), entries // table.shape[1], entries)
+        judges = _judges(judge, len(table), "orders")
+        return TieredLists.from_sorted(
+            table.ravel(), entries // table.shape[1], entries, None, *judges
+        )
+    orders = _as_list(orders, "orders", "a list of orders")
     placed: list[tuple[int, int, int]] = []
-    for index, order in enumerate(_as_list(orders, "orders", "a list of orders")):
+    for index, order in enumerate(orders):
         seen: set[int] = set()
         expected = "an order; put even a single order inside a list, as in [[2, 0, 1]]"
         for tier, entry in enumerate(_as_list(order, f"orders[{index}]", expected)):
@@ -90,7 +109,10 @@ def read_orders(orders: Any, items: Items) -> TieredLists:
                     raise ValueError(f"orders[{index}] has the entry {member!r} twice")
                 seen.add(row)
                 placed.append((row, index, tier))
-    return TieredLists.from_sorted(*np.array(placed, dtype=np.int64).reshape(-1, 3).T)
+    rows, list_id, tiers = np.array(placed, dtype=np.int64).reshape(-1, 3).T
+    return TieredLists.from_sorted(
+        rows, list_id, tiers, None, *_judges(judge, len(orders), "orders")
+    )
 
 
 def _pair_rows(pairs: Any, items: Items) -> Indices:
@@ -107,7 +129,7 @@ def _pair_rows(pairs: Any, items: Items) -> Indices:
     return np.array(rows, dtype=np.int64).reshape(-1, 2)
 
 
-def read_pairs(pairs: Any, items: Items, weight: Any) -> TieredLists:
+def read_pairs(pairs: Any, items: Items, weight: Any, judge: Any) -> TieredLists:
     rows = _pair_rows(pairs, items)
     if weight is None or isinstance(weight, Real):
         weight = np.full(len(rows), 1.0 if weight is None else weight)
@@ -117,4 +139,5 @@ def read_pairs(pairs: Any, items: Items, weight: Any) -> TieredLists:
         raise ValueError(f"weight is negative at row {negative[0]}: {weight[negative[0]]}")
     kept = np.flatnonzero(weight)
     tier = np.tile([0, 1], len(kept))
-    return TieredLists.from_sorted(rows[kept].ravel(), np.repeat(kept, 2), tier, weight)
+    judges = _judges(judge, len(rows), "pairs")
+    return TieredLists.from_sorted(rows[kept].ravel(), np.repeat(kept, 2), tier, weight, *judges)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking.entries import Items, read_orders, read_pairs
+from rankqp.ranking.scored import read_scored
 from rankqp.ranking.sources import LONE_SOURCE, Sources
 from rankqp.ranking.tiers import TieredLists
 
@@ -18,31 +20,17 @@ class Ranking:
     """An immutable statement that some rows of a table have a larger target than others.
 
     It is aligned with the rows of X and sliced like them, so scikit-learn's splitters keep it
-    right. Make one with `from_scores`, `from_ranks`, `from_orders`, `from_pairs` or `combine`.
+    right. Make one with `combine`, or with a method whose name starts with `from_`.
     """
 
     __slots__ = ("_sources",)
     _sources: Sources
 
     def __init__(self, *args: object, **kwargs: object) -> None:
-        raise TypeError("use Ranking.from_scores, from_ranks, from_orders, from_pairs or combine")
-
-    @classmethod
-    def _sorted_by(cls, values: Any, name: str, group: Any, largest_first: bool) -> Ranking:
-        frames.same_row_order(**{name: values, "group": group})
-        row_names, values = frames.row_names(values), checks.numbers(frames.graded(values), name)
-        ranked = values == values
-        rows = np.flatnonzero(ranked)
-        key = values[rows]
-        if largest_first:  # ~ reverses integers of any sign and width without overflow
-            key = -key if key.dtype.kind == "f" else ~key
-        if group is None:
-            list_id, order = np.zeros(len(rows), dtype=np.int64), np.argsort(key, kind="stable")
-        else:
-            list_id = checks.group_numbers(group, ranked, name)
-            order = np.lexsort((key, list_id))
-        lists = TieredLists.from_sorted(rows[order], list_id[order], key[order])
-        return ranking_of(Sources(len(values), {LONE_SOURCE: lists}, row_names))
+        raise TypeError(
+            "use Ranking.from_scores, from_estimates, from_ranks, from_orders, from_pairs "
+            "or combine"
+        )
 
     @classmethod
     def from_scores(
@@ -53,37 +41,48 @@ class Ranking:
         Only the order counts. Equal scores tie, NaN leaves a row unranked, and rows are compared
         only within their `group`.
         """
-        return cls._sorted_by(
-            scores, "scores", group, largest_first=not checks.flag(reverse, "reverse")
-        )
+        return ranking_of(read_scored(scores, "scores", group, checks.flag(reverse, "reverse")))
+
+    @classmethod
+    def from_estimates(
+        cls, values: ArrayLike, *, group: ArrayLike | None = None, reverse: bool = False
+    ) -> Ranking:
+        """As `from_scores`, and `RankPriorRegressor` may also use the values' spacing.
+
+        They are finite or NaN. Their unit and offset do not matter.
+        """
+        reverse = checks.flag(reverse, "reverse")
+        return ranking_of(read_scored(values, "values", group, reverse, is_estimate=True))
 
     @classmethod
     def from_ranks(cls, ranks: ArrayLike, *, group: ArrayLike | None = None) -> Ranking:
         """One rank per row, with rank 1 for the largest target. Otherwise as `from_scores`."""
-        return cls._sorted_by(ranks, "ranks", group, largest_first=False)
+        return ranking_of(replace(read_scored(ranks, "ranks", group, reverse=True), readings={}))
 
     @classmethod
-    def from_orders(cls, orders: Any, items: Any) -> Ranking:
+    def from_orders(cls, orders: Any, items: Any, *, judge: Any = None) -> Ranking:
         """A list of orders, each largest first. They may overlap, and a set is a tie.
 
         `items` is the number of rows if the entries are row numbers, or else the rows' ids.
+        `judge` has an id for each order, so that `RankPriorRegressor` can weigh the judges.
         """
+        frames.same_row_order(orders=orders, judge=judge)
         table = Items(items)
-        return ranking_of(
-            Sources(table.n_rows, {LONE_SOURCE: read_orders(orders, table)}, table.row_names)
-        )
+        lists = read_orders(orders, table, judge)
+        return ranking_of(Sources(table.n_rows, {LONE_SOURCE: lists}, table.row_names))
 
     @classmethod
-    def from_pairs(cls, pairs: Any, items: Any, *, weight: ArrayLike | None = None) -> Ranking:
+    def from_pairs(
+        cls, pairs: Any, items: Any, *, weight: ArrayLike | None = None, judge: Any = None
+    ) -> Ranking:
         """Pairs (larger, smaller), which may repeat or contradict each other.
 
-        `items` is as in `from_orders`. A pair of weight 0 is left out.
+        `items` and `judge` are as in `from_orders`. A pair of weight 0 is left out.
         """
-        frames.same_row_order(pairs=pairs, weight=weight)
+        frames.same_row_order(pairs=pairs, weight=weight, judge=judge)
         table = Items(items)
-        return ranking_of(
-            Sources(table.n_rows, {LONE_SOURCE: read_pairs(pairs, table, weight)}, table.row_names)
-        )
+        lists = read_pairs(pairs, table, weight, judge)
+        return ranking_of(Sources(table.n_rows, {LONE_SOURCE: lists}, table.row_names))
 
     @classmethod
     def combine(cls, /, **sources: Ranking | ArrayLike) -> Ranking:
@@ -91,20 +90,8 @@ class Ranking:
         if not sources:
             raise ValueError("combine needs at least one source, as in combine(docking=scores)")
         frames.same_row_order(**sources)
-        rankings = {name: as_ranking(source, name) for name, source in sources.items()}
-        first = next(iter(rankings))
-        parts: dict[str, TieredLists] = {}
-        for name, ranking in rankings.items():
-            checks.same_length(name, len(ranking), first, len(rankings[first]))
-            for inner, lists in ranking._sources.lists.items():
-                full_name = name if len(ranking._sources.lists) == 1 else f"{name}.{inner}"
-                if full_name in parts:
-                    raise ValueError(f"two sources are named {full_name!r}")
-                parts[full_name] = lists
-        named = (
-            r._sources.row_names for r in rankings.values() if r._sources.row_names is not None
-        )
-        return ranking_of(Sources(len(rankings[first]), parts, next(named, None)))
+        parts = {name: as_ranking(source, name)._sources for name, source in sources.items()}
+        return ranking_of(Sources.combined(parts))
 
     @property
     def __row_names__(self) -> Any:
@@ -164,7 +151,7 @@ def as_ranking(ranking: Ranking | ArrayLike, name: str = "ranking") -> Ranking:
             f"{name} must be one score for each row. Give several sources as "
             "Ranking.combine(first=scores, second=other_scores)"
         )
-    return Ranking._sorted_by(ranking, name, None, largest_first=True)
+    return ranking_of(read_scored(ranking, name, None, reverse=False))
 
 
 def aligned_sources(ranking: Ranking | ArrayLike | None, n_rows: int, table: str) -> Sources:

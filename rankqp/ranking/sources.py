@@ -1,6 +1,6 @@
 """What a Ranking holds, under the names that the rest of the package uses."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,21 @@ from numpy.typing import NDArray
 
 from rankqp._core.lists import Lists
 from rankqp.inputs import checks
+from rankqp.inputs.cells import Floats
 from rankqp.ranking.tiers import WEIGHTINGS, TieredLists
 
 LONE_SOURCE = "ranking"
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The scores that a source was made from, and how they were read."""
+
+    values: Floats  # per row, as given; NaN where unscored, and for a grade its place in `grades`
+    reverse: bool  # whether a larger value means a smaller target
+    is_estimate: bool  # whether their spacing counts, as well as their order
+    grouped: bool  # whether they compare only within groups
+    grades: tuple[str, ...] | None  # the names of ordered categories, lowest first
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +32,36 @@ class Sources:
     n_rows: int
     lists: dict[str, TieredLists]
     row_names: Any = None  # an index or ids, if known: only for noticing a table in another order
+    readings: dict[str, Reading] = field(default_factory=dict)  # of the sources made from scores
     _compiled: dict[str, Lists] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def combined(cls, parts: dict[str, "Sources"]) -> "Sources":
+        """A part that is itself several sources gives each the name "outer.inner"."""
+        first = next(iter(parts))
+        lists, readings = {}, {}
+        for outer, part in parts.items():
+            checks.same_length(outer, part.n_rows, first, parts[first].n_rows)
+            for inner, source in part.lists.items():
+                name = outer if len(part.lists) == 1 else f"{outer}.{inner}"
+                if name in lists:
+                    raise ValueError(f"two sources are named {name!r}")
+                lists[name] = source
+                if inner in part.readings:
+                    readings[name] = part.readings[inner]
+        row_names = (part.row_names for part in parts.values() if part.row_names is not None)
+        return cls(parts[first].n_rows, lists, next(row_names, None), readings)
 
     def among(self, rows: Any) -> "Sources":
         """The sources among some rows (a slice, a mask or an index array), renumbered."""
         picked = np.arange(self.n_rows)[rows]
         lists = {name: source.among(picked, self.n_rows) for name, source in self.lists.items()}
-        return Sources(
-            len(picked), lists, None if self.row_names is None else self.row_names[picked]
-        )
+        readings = {
+            name: replace(reading, values=reading.values[picked])
+            for name, reading in self.readings.items()
+        }
+        row_names = None if self.row_names is None else self.row_names[picked]
+        return Sources(len(picked), lists, row_names, readings)
 
     def is_ranked(self) -> NDArray[np.bool_]:
         """Per row: whether it is in any pair."""
@@ -58,7 +91,7 @@ class Sources:
         return self._compiled[weighting]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Sources, (self.n_rows, self.lists, self.row_names)
+        return Sources, (self.n_rows, self.lists, self.row_names, self.readings)
 
 
 def _joined(arrays: list[Any]) -> Any:

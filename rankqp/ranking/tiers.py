@@ -32,24 +32,34 @@ class TieredLists:
     below: Indices  # per entry: where its tier ends
     bounds: Indices  # list i is the entries bounds[i]:bounds[i + 1]
     pair_weight: Floats | None = None  # per list, when the lists are loose pairs
+    judge: Indices | None = None  # per list, if judges were named: its place in judge_ids
+    judge_ids: tuple[Any, ...] = ()  # all that were named, even if no list of theirs is left
 
     @classmethod
     def from_sorted(
-        cls, rows: Indices, list_id: Indices, tier: NDArray[Any], pair_weight: Floats | None = None
+        cls,
+        rows: Indices,
+        list_id: Indices,
+        tier: NDArray[Any],
+        pair_weight: Floats | None = None,
+        judge: Indices | None = None,
+        judge_ids: tuple[Any, ...] = (),
     ) -> "TieredLists":
-        """From entries in their final order. `pair_weight` is indexed by `list_id`."""
+        """From entries in their final order. `pair_weight` and `judge` are indexed by `list_id`."""
         bounds = run_bounds(list_id)
         has_pairs = tier[bounds[:-1]] != tier[bounds[1:] - 1]
         if not has_pairs.all():
             keep = np.repeat(has_pairs, np.diff(bounds))
             rows, list_id, tier = rows[keep], list_id[keep], tier[keep]
             bounds = run_bounds(list_id)
-        tiers = run_bounds(list_id, tier)
+        tiers, kept = run_bounds(list_id, tier), list_id[bounds[:-1]]
         return cls(
             np.array(rows, dtype=np.int64),
             np.repeat(tiers[1:], np.diff(tiers)),
             bounds,
-            None if pair_weight is None else pair_weight[list_id[bounds[:-1]]],
+            None if pair_weight is None else pair_weight[kept],
+            None if judge is None else judge[kept],
+            judge_ids,
         )
 
     @property
@@ -104,4 +114,6 @@ class TieredLists:
         rows = np.argsort(picked, kind="stable")[first_copy[self.rows[entry]] + copy]
         tier = self.below[entry]
         rows = rows[np.lexsort((rows, tier))]
-        return self.from_sorted(rows, self.list_id[entry], tier, self.pair_weight)
+        return self.from_sorted(
+            rows, self.list_id[entry], tier, self.pair_weight, self.judge, self.judge_ids
+        )
