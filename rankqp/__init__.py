@@ -8,6 +8,7 @@ from rankqp.models import load
 from rankqp.pairwise import pair_matrix, pairwise_loss
 from rankqp.ranking import Ranking
 from rankqp.solvers import Solution, solve
+from rankqp.version import RELEASE
 
 if TYPE_CHECKING:
     from rankqp.estimators import (
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
         RBFRankRegressorCV,
     )
 
-__version__ = "0.1.0"
+__version__ = RELEASE
 __all__ = [
     "LabelledKFold",
     "NeuralRanker",

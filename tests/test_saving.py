@@ -1,5 +1,9 @@
+import io
 import json
+import os
 import pickle
+import time
+import zipfile
 from pathlib import Path
 
 import joblib
@@ -28,11 +32,17 @@ def saved(rng, tmp_path):
     return tmp_path / "model"
 
 
-def rewrite(path, **changes):
+def packed(model):
+    file = io.BytesIO()
+    model.save(file)
+    return file.getvalue()
+
+
+def rewrite(path, save=np.savez, **changes):
     with np.load(path) as members:
         arrays = dict(members) | changes
     with path.open("wb") as file:
-        np.savez(file, **{name: value for name, value in arrays.items() if value is not None})
+        save(file, **{name: value for name, value in arrays.items() if value is not None})
 
 
 @each_estimator
@@ -54,28 +64,97 @@ def test_a_copy_predicts_identically_and_checks_names(rng, tmp_path, name):
             copy.predict(X[COLUMNS[::-1]])
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_files_from_every_release_still_open(kind):
-    for version in range(1, archive.VERSION + 1):
-        path = RELEASED / f"{kind}-v{version}"
-        expected = json.loads(path.with_suffix(".json").read_text())
-        found = outputs(rankqp.load(path.with_suffix(".npz")), pd.DataFrame(expected["X"]))
-        expected = np.array(expected["outputs"])
-        assert_allclose(found[0], expected[0], rtol=1e-9)
-        # A variance is a sum of terms up to 1e6 that cancel, and each CPU rounds it its own way.
-        assert_allclose(found[1:], expected[1:], rtol=0, atol=1e-7)
+RELEASED_FILES = sorted(RELEASED.glob("*.npz"))
+each_released_file = pytest.mark.parametrize("path", RELEASED_FILES, ids=lambda path: path.stem)
+
+
+def recorded(path):
+    record = json.loads(path.with_suffix(".json").read_text())
+    return pd.DataFrame(record["X"]), np.array(record["outputs"])
+
+
+def test_every_kind_and_version_has_a_released_file():
+    kinds, versions = zip(*(path.stem.split("-v") for path in RELEASED_FILES), strict=True)
+    assert set(kinds) == set(KINDS)
+    assert set(map(int, versions)) == set(range(1, archive.VERSION + 1))
+
+
+@each_released_file
+def test_files_from_every_release_still_open(path):
+    (X, expected), model = recorded(path), rankqp.load(path)
+    found = outputs(model, X)
+    assert_allclose(found[0], expected[0], rtol=1e-9)
+    # A variance is a sum of terms up to 1e6 that cancel, and each CPU rounds it its own way.
+    assert_allclose(found[1:], expected[1:], rtol=0, atol=1e-7)
+    assert_array_equal(outputs(rankqp.load(io.BytesIO(packed(model))), X), found)
+    assert (model.n_features_in_, [*model.feature_names_in_]) == (X.shape[1], [*X])
+
+
+def test_a_version_1_mixture_says_what_it_lacks():
+    model = rankqp.load(RELEASED / "mixture-v1.npz")
+    assert (model.provenance, model.metadata) == ({}, {})
+    for method in (model.predict, model.predict_interval):
+        with pytest.raises(ValueError, match="version 1 file, which lacks what scores= needs"):
+            method([[1, 2]], scores=[1])
+
+
+@each_estimator
+def test_provenance_and_metadata(rng, name):
+    model, file = fitted(name, *table(rng)), io.BytesIO()
+    model.save(
+        file, metadata={"assay": "=IC50 ±\0", "batch": [np.int64(7), None], "by": {"a": 0.5}}
+    )
+    loaded = rankqp.load(io.BytesIO(packed(rankqp.load(io.BytesIO(file.getvalue())))))
+    assert loaded.metadata == {"assay": "=IC50 ±\0", "batch": [7, None], "by": {"a": 0.5}}
+    assert rankqp.load(io.BytesIO(packed(model))).metadata == {}
+    assert not hasattr(loaded, "feature_names_in_")
+    assert loaded.provenance["release"] == rankqp.__version__
+    assert (loaded.provenance["n_rows"], loaded.provenance["n_labels"]) == (75, 15)
+    assert loaded.provenance["settings"] == json.loads(json.dumps(model.get_params()))
+    if hasattr(model, "solution_"):
+        assert loaded.provenance["status"] == "optimal"
+
+
+@pytest.mark.parametrize("metadata", [["a"], {"when": object()}, {"x": np.nan}])
+def test_metadata_that_json_cannot_hold_is_refused(saved, metadata):
+    with pytest.raises((TypeError, ValueError), match="metadata must"):
+        rankqp.load(saved).save(saved, metadata=metadata)
+
+
+@each_estimator
+def test_equal_fits_give_equal_files_at_any_time(rng, name, monkeypatch):
+    data = table(rng)
+    first = packed(fitted(name, *data))
+    monkeypatch.setattr(time, "time", lambda: 2e9)
+    assert packed(fitted(name, *data)) == first
+
+
+def test_settings_that_are_objects_leave_no_address(rng):
+    X, y, scores = table(rng)
+    model = rankqp.RBFRankRegressor(centers=X[:4], random_state=rng).fit(X, y, scores)
+    settings = rankqp.load(io.BytesIO(packed(model))).provenance["settings"]
+    assert (settings["centers"], settings["random_state"]) == ("<ndarray>", "<Generator>")
+
+
+def test_a_file_object_need_not_seek_but_must_be_binary(saved):
+    reader, writer = os.pipe()
+    with open(writer, "wb") as file:
+        rankqp.load(RELEASED / "rbf-v1.npz").save(file)
+    with open(reader, "rb") as file:
+        assert rankqp.load(file).n_features_in_ == 2
+    with saved.open() as text, pytest.raises(TypeError, match="a binary file object"):
+        rankqp.load(text)
 
 
 def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
     before, model = saved.read_bytes(), rankqp.load(saved)
 
-    def fill_the_disk(file, **_):
-        file.write(b"PK")
+    def fill_the_disk(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(np, "savez", fill_the_disk)
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
     with pytest.raises(OSError, match=r"No space left.*model"):
-        model.save(saved)
+        model.save(saved, metadata={"new": 1})
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
 
@@ -88,18 +167,46 @@ def test_every_truncation_is_reported(saved):
             rankqp.load(saved)
 
 
-def test_a_changed_byte_is_reported_or_harmless(saved):
-    whole, expected = saved.read_bytes(), rankqp.load(saved).predict(np.eye(3))
-    n_refused = 0
-    for place in range(0, len(whole), 5):
-        saved.write_bytes(whole[:place] + bytes([whole[place] ^ 0x10]) + whole[place + 1 :])
+def flipped(whole, bit):
+    damaged = bytearray(whole)
+    damaged[bit // 8] ^= 1 << bit % 8
+    return io.BytesIO(damaged)
+
+
+@each_released_file
+def test_every_flipped_bit_is_refused_or_harmless(path):
+    """Each bit, with RANKQP_EVERY_BIT=1. That takes minutes, so by default it is a sample."""
+    whole, X = path.read_bytes(), recorded(path)[0]
+    expected, n_refused = outputs(rankqp.load(path), X), 0
+    bits = range(
+        0, 8 * len(whole), 1 if os.environ.get("RANKQP_EVERY_BIT") else len(whole) // 50 | 1
+    )
+    for bit in bits:
         try:
-            found = rankqp.load(saved).predict(np.eye(3))
+            model = rankqp.load(flipped(whole, bit))
         except ValueError:
             n_refused += 1
         else:
-            assert_array_equal(found, expected)
-    assert n_refused > len(whole) / 10
+            assert_array_equal(outputs(model, X), expected)
+    assert n_refused > len(bits) / 2
+
+
+def test_a_shorter_header_in_a_large_member_is_refused(rng):
+    """The numbers would be read from too early a place, and stop short of the CRC."""
+    whole = packed(rankqp.RBFRankRegressor().fit(*table(rng, n_features=40)))
+    header_length = whole.index(b"NUMPY", whole.index(b"centers.npy")) + 7
+    for bit in range(8 * header_length, 8 * header_length + 16):
+        with pytest.raises(ValueError, match="damaged"):
+            rankqp.load(flipped(whole, bit))
+
+
+def test_a_swollen_file_is_refused_before_any_member_is_read(saved, monkeypatch):
+    rewrite(saved, np.savez_compressed)
+    assert rankqp.load(saved).n_features_in_ == 3
+    rewrite(saved, np.savez_compressed, coef=np.zeros(3 * 10**6))
+    monkeypatch.delattr(zipfile.ZipFile, "open")
+    with pytest.raises(ValueError, match=r"damaged: its .* bytes would inflate to 24,0"):
+        rankqp.load(saved)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +231,9 @@ def test_a_foreign_file(tmp_path, write):
         ({"kind": "forest"}, "'forest' model from a newer rankqp"),
         ({"coef": None}, "is damaged.*coef"),
         ({"coef": np.ones(2)}, "is damaged: coef has the shape"),
+        ({"coef": np.array(["1"] * 12)}, "is damaged: coef holds <U1, not float"),
+        ({"metadata": "[]"}, "is damaged: metadata must be a mapping"),
+        ({"provenance": None}, "is damaged"),
         ({"intercept": np.nan}, "is damaged: intercept is not finite"),
         ({"coef": np.array([{}], object)}, "truncated or damaged"),
     ],

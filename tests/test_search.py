@@ -107,3 +107,9 @@ def test_fits_that_stop_early_are_counted(rng):
     with pytest.warns(RuntimeWarning) as caught:
         RBFRankRegressorCV(max_iter=1, **SMALL).fit(*table(rng))
     assert "of the search's 24 fits did not converge" in str(caught[0].message)
+
+
+def test_labelled_folds_need_no_features():
+    y = [3, np.nan, 1, 2]
+    folds = [(train.tolist(), test.tolist()) for train, test in LabelledKFold(2).split(None, y)]
+    assert folds == [([1, 3], [0, 2]), ([0, 1, 2], [3])]

@@ -1,20 +1,24 @@
 """What the estimators share: reading the training table, and holding a fitted model."""
 
-import os
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
-from rankqp.models import Model
-
-ModelT = TypeVar("ModelT", bound=Model)
+from rankqp.inputs.relation import read_relation
+from rankqp.inputs.tables import open_table
+from rankqp.models.archive import File
+from rankqp.models.base import ModelT
+from rankqp.version import RELEASE
 
 
 class Table(NamedTuple):
@@ -27,16 +31,21 @@ class Table(NamedTuple):
     @classmethod
     def checked(cls, X: Any, y: Any, **aligned: Any) -> "Table":
         """`aligned` are fit's other arguments that have one entry per row."""
-        if y is None:
-            raise ValueError("fit requires y to be passed, but the target y is None")
         frames.same_row_order(X=X, y=y, **aligned)
-        rows = checks.reals(X, "X", 2)
-        if not rows.size:
-            check_array(rows, input_name="X")
-        targets = checks.labels(y, len(rows), "X")
-        if np.asarray(y).ndim == 2:
-            column_or_1d(targets[:, None], warn=True)
-        return cls(rows, targets, frames.column_names(X))
+        table = open_table(X)
+        table.require_cells()
+        return cls(checks.reals(table, "X", 2), read_labels(y, table.n_rows), table.names)
+
+
+def read_labels(y: Any, n_rows: int | None) -> Floats:
+    """The y given to `fit`, for an X of so many rows, or for X=None. NaN is unmeasured."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    targets = checks.reals(y, "y", allow_nan=True)
+    targets = checks.labels(targets, len(targets) if n_rows is None else n_rows, "X")
+    if np.asarray(y).ndim == 2:
+        column_or_1d(targets[:, None], warn=True)
+    return targets
 
 
 class Estimator(BaseEstimator, Generic[ModelT]):
@@ -44,11 +53,21 @@ class Estimator(BaseEstimator, Generic[ModelT]):
 
     _model: ModelT
 
-    def _keep(self, model: ModelT) -> None:
-        self._model, self.n_features_in_ = model, len(model.shift)
+    def _keep(self, model: ModelT, y: Floats, **outcome: Any) -> None:
+        """Hold the model that was fitted to y. `outcome` joins its provenance."""
+        provenance = {
+            "release": RELEASE,
+            "estimator": type(self).__name__,
+            "settings": {name: _recorded(value) for name, value in self.get_params(False).items()},
+            "n_rows": len(y),
+            "n_labels": len(y) - np.count_nonzero(np.isnan(y)),
+            **{name: _recorded(value) for name, value in outcome.items()},
+        }
+        self._model = replace(model, provenance=provenance)
+        self.n_features_in_ = model.n_features_in_
         self.__dict__.pop("feature_names_in_", None)
         if len(model.feature_names):
-            self.feature_names_in_ = model.feature_names.astype(object)
+            self.feature_names_in_ = model.feature_names_in_
 
     @property
     def _fitted(self) -> ModelT:
@@ -67,9 +86,12 @@ class Estimator(BaseEstimator, Generic[ModelT]):
         """One prediction for each row of X."""
         return self._fitted.predict(X)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the predictive form, atomically, to one file that `rankqp.load` opens."""
-        self._fitted.save(path)
+    def save(self, path: File, *, metadata: Mapping[str, Any] | None = None) -> None:
+        """Write the predictive form to a binary file object, or atomically to a path.
+
+        `rankqp.load` opens it. `metadata` is a mapping that JSON can hold.
+        """
+        self._fitted.save(path, metadata=metadata)
 
 
 class RankingRegressor(RegressorMixin, Estimator[ModelT]):
@@ -80,11 +102,32 @@ class RankingRegressor(RegressorMixin, Estimator[ModelT]):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² over the rows that have a label."""
         frames.same_row_order(X=X, y=y, sample_weight=sample_weight)
-        predicted = self.predict(X)
-        y = checks.labels(y, len(predicted), "X")
-        known = ~np.isnan(y)
-        if sample_weight is not None:
-            sample_weight = checks.reals(sample_weight, "sample_weight")
-            checks.same_length("sample_weight", len(sample_weight), "X", len(y))
-            sample_weight = sample_weight[known]
-        return float(r2_score(y[known], predicted[known], sample_weight=sample_weight))
+        return r_squared(self.predict(X), y, sample_weight)
+
+
+def r_squared(predicted: Floats, y: Any, sample_weight: Any, relation: Any = None) -> float:
+    """Over the rows whose label is a measurement, and neither missing nor a bound."""
+    y = checks.labels(y, len(predicted), "X")
+    exact = ~np.isnan(y) & (read_relation(relation, y) == 0)
+    if not exact.any():
+        raise ValueError("every label in y is a bound, and a bound is never scored")
+    if sample_weight is not None:
+        sample_weight = checks.reals(sample_weight, "sample_weight")
+        checks.same_length("sample_weight", len(sample_weight), "X", len(y))
+        sample_weight = sample_weight[exact]
+    return float(r2_score(y[exact], predicted[exact], sample_weight=sample_weight))
+
+
+def _recorded(value: Any) -> Any:
+    """As JSON can hold it. An object is known by its type, since a repr may show an address."""
+    if isinstance(value, np.generic | np.ndarray) and value.ndim <= 1:
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _recorded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range) and all(map(np.isscalar, value)):
+        return [_recorded(item) for item in value]
+    return f"<{type(value).__name__}>"

@@ -110,7 +110,11 @@ class RBFNetwork(RankingRegressor[RBFModel]):
                 widths=widths,
                 coef=coef[1:],
                 intercept=coef[0] + problem.y_mean,
-            )
+            ),
+            problem.table.y,
+            chosen=weights | {"n_centers": len(centers)},
+            status=self.solution_.status,
+            gap=self.solution_.gap,
         )
 
 

@@ -87,7 +87,9 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
                 bias=trained.parameters[-2],
                 coef=y_scale * trained.parameters[-1],
                 intercept=y_mean - y_scale * forward(Z, trained.parameters).mean(),
-            )
+            ),
+            table.y,
+            status="converged" if trained.converged else "max_iter",
         )
         return self
 

@@ -36,7 +36,7 @@ class RankPriorRegressor(RankingRegressor[MixtureModel]):
         table = Table.checked(X, y, ranking=ranking)
         aligned = aligned_sources(ranking, len(table.X), "X")
         fit = fit_prior(table.X, table.y, aligned, table.feature_names)
-        self._keep(fit.model)
+        self._keep(fit.model, table.y)
         self._transduction = fit.transduction
         self.transduction_ = fit.transduction.estimates()
         self.report_ = Report({}) if ranking is None else fit.report

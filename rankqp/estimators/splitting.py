@@ -25,9 +25,13 @@ class LabelledKFold(BaseCrossValidator):
         """The number of folds."""
         return self.n_splits
 
-    def _iter_test_indices(self, X: Any, y: Any, groups: Any = None) -> Iterator[Indices]:
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Indices, Indices]]:
+        """(training rows, test rows) for each fold. X may be None."""
         if y is None:
             raise ValueError("LabelledKFold needs y, to see which rows are labelled")
+        yield from super().split(y if X is None else X, y, groups)
+
+    def _iter_test_indices(self, X: Any, y: Any, groups: Any = None) -> Iterator[Indices]:
         y = checks.reals(y, "y", allow_nan=True)
         labelled = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
         if len(labelled) < self.n_splits:

@@ -1,7 +1,5 @@
 """Fitted models as plain arrays. All prediction happens here, with no scikit-learn."""
 
-import os
-
 from rankqp.models import archive
 from rankqp.models.base import Model
 from rankqp.models.mixture import MixtureModel
@@ -13,16 +11,18 @@ KINDS: dict[str, type[Model]] = {
 }
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a file that an estimator's `save` wrote. Nothing in it is executed.
+def load(path: archive.File) -> Model:
+    """Open what an estimator's `save` wrote, from a path or a binary file object. No code is run.
 
-    The model has `predict` and `save`, and `predict_interval` if the estimator had. A file that
-    is foreign, truncated, damaged or from a newer rankqp raises a ValueError that says which.
+    The model has `predict` and `save`, and `predict_interval` if the estimator had; `provenance`
+    and `metadata`; and `n_features_in_` and, after a fit to a frame, `feature_names_in_`. A file
+    that is foreign, truncated, damaged or from a newer rankqp raises a ValueError that says which.
     """
-    kind, arrays = archive.read(path)
+    kind, members = archive.read(path)
+    name = archive.describe(path)
     if kind not in KINDS:
-        raise ValueError(f"{path} holds a {kind!r} model from a newer rankqp: upgrade to open it")
+        raise ValueError(f"{name} holds a {kind!r} model from a newer rankqp: upgrade to open it")
     try:
-        return KINDS[kind](**arrays)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
+        return KINDS[kind].from_members(members)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"{name} is damaged: {error}") from None

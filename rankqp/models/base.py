@@ -1,77 +1,132 @@
-"""What every fitted model has: checked arrays, the features that it expects, and `save`."""
+"""What every fitted model has: checked arrays, a record of its fit, and `save`."""
 
-import os
+import json
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats
-from rankqp.inputs.frames import column_names, same_names
 from rankqp.models import archive
 
+ModelT = TypeVar("ModelT", bound="Model")
 
-def array(*axes: str, text: bool = False) -> Any:
-    """Declares a model's field. Axes with the same name have the same length."""
-    return field(metadata={"axes": axes, "text": text}, repr=False)
+RECORDS = ("provenance", "metadata")  # the fields that a file holds as JSON
+SOURCE_DTYPES: dict[type, str] = {float: "fiub", int: "iub", bool: "b", str: "U"}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+def array(*axes: str, dtype: type = float, allow_nan: bool = False) -> Any:
+    """Declares a model's field, of float, int, bool or str. Axes of one name have one length."""
+    return field(metadata={"axes": axes, "dtype": dtype, "allow_nan": allow_nan}, repr=False)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model(ABC):
-    """A subclass's fields are its file format. It sees a row x as z = (x − shift) · factor."""
+    """A subclass's fields, declared with `array`, are its file format.
+
+    Attributes:
+        provenance: The release, the settings, the counts of rows and labels, and the outcome.
+        metadata: What the user gave to `save`.
+    """
 
     kind: ClassVar[str]
 
-    feature_names: NDArray[np.str_] = array("names", text=True)  # empty unless fitted on a frame
-    shift: Floats = array("features")
-    factor: Floats = array("features")
+    feature_names: NDArray[np.str_] = array("names", dtype=str)  # empty unless fitted on a frame
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    metadata: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """Take a private copy of each field. The compiled code trusts the shapes checked here."""
         lengths: dict[str, int] = {}
         for declared in fields(self):
-            axes, text = declared.metadata["axes"], declared.metadata["text"]
-            value = np.array(getattr(self, declared.name), str if text else float, order="C")
-            if value.ndim != len(axes) or any(
-                lengths.setdefault(axis, n) != n for axis, n in zip(axes, value.shape, strict=True)
-            ):
-                raise ValueError(f"{declared.name} has the shape {value.shape}, not {axes}")
-            if not (text or np.isfinite(value).all()):
-                raise ValueError(f"{declared.name} is not finite")
-            value.flags.writeable = False
-            object.__setattr__(self, declared.name, value)
-        if lengths["names"] not in (0, lengths["features"]):
-            raise ValueError(f"{lengths['names']} names do not fit {lengths['features']} features")
+            name, given = declared.name, getattr(self, declared.name)
+            if name in RECORDS:
+                value: Any = json.loads(_as_json(given, name))
+            else:
+                value = _checked(given, name, lengths, **declared.metadata)
+            object.__setattr__(self, name, value)
+        if lengths["names"] not in (0, self.n_features_in_):
+            raise ValueError(f"{lengths['names']} names do not fit {self.n_features_in_} features")
 
-    def _arrays(self) -> dict[str, Any]:
+    @classmethod
+    def from_members(cls: type[ModelT], members: dict[str, Any]) -> ModelT:
+        """From the arrays in a file."""
+        return cls(**members | {name: json.loads(str(members.get(name, ""))) for name in RECORDS})
+
+    @property
+    @abstractmethod
+    def n_features_in_(self) -> int:
+        """The number of columns that `predict` expects."""
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """Their names. As in scikit-learn, only a model that was fitted on a frame has this."""
+        if not len(self.feature_names):
+            raise AttributeError("feature_names_in_ exists only after a fit to a frame")
+        return self.feature_names.astype(object)
+
+    @abstractmethod
+    def predict(self, X: Any) -> Floats:
+        """One prediction for each row of X."""
+
+    def save(self, path: archive.File, *, metadata: Mapping[str, Any] | None = None) -> None:
+        """Write the model to a binary file object, or atomically to a path, for `rankqp.load`.
+
+        `metadata` is a mapping that JSON can hold. None keeps what the model has.
+        """
+        members = self._fields() | ({} if metadata is None else {"metadata": metadata})
+        members |= {name: _as_json(members[name], name) for name in RECORDS}
+        archive.write(path, self.kind, members)
+
+    def _fields(self) -> dict[str, Any]:
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._arrays()), ()
+        return partial(type(self), **self._fields()), ()
 
     def __repr__(self) -> str:
-        return f"<rankqp {self.kind} model of {len(self.shift)} features>"
+        return f"<rankqp {self.kind} model of {self.n_features_in_} features>"
 
-    @abstractmethod
-    def predict(self, X: ArrayLike) -> Floats:
-        """One prediction for each row of X."""
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, atomically, to one file that `rankqp.load` opens."""
-        archive.write(path, self.kind, self._arrays())
+def _checked(
+    given: Any,
+    name: str,
+    lengths: dict[str, int],
+    axes: tuple[str, ...],
+    dtype: type,
+    allow_nan: bool,
+) -> NDArray[Any]:
+    """A read-only copy. `lengths` remembers the axes that have been seen."""
+    given = np.asarray(given)
+    if given.size and given.dtype.kind not in SOURCE_DTYPES[dtype]:
+        raise ValueError(f"{name} holds {given.dtype}, not {dtype.__name__}")
+    value: NDArray[Any] = np.array(given, np.int64 if dtype is int else dtype, order="C")
+    if value.ndim != len(axes) or any(
+        lengths.setdefault(axis, n) != n for axis, n in zip(axes, value.shape, strict=True)
+    ):
+        raise ValueError(f"{name} has the shape {value.shape}, not {axes}")
+    if dtype is float and (np.isinf(value) if allow_nan else ~np.isfinite(value)).any():
+        raise ValueError(f"{name} is not finite")
+    value.flags.writeable = False
+    return value
 
-    def _rows(self, X: ArrayLike) -> Floats:
-        """X as a clean array, if it has the features that the model was fitted on."""
-        if len(self.feature_names):
-            same_names(column_names(X), "X", self.feature_names.tolist())
-        X = checks.reals(X, "X", 2)
-        if X.shape[1] != len(self.shift):
-            raise ValueError(
-                f"X has {X.shape[1]} features, but rankqp is expecting {len(self.shift)} features "
-                "as input, as in fit"
-            )
-        return X
+
+def _as_json(record: Any, name: str) -> str:
+    if not isinstance(record, Mapping):
+        raise TypeError(f"{name} must be a mapping, not a {type(record).__name__}")
+    try:
+        return json.dumps(record, default=_plain, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must hold only what JSON can: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.kind in "fiubU":
+        return (value.astype(float) if value.dtype.kind == "f" else value).tolist()
+    raise TypeError(f"{value!r} is a {type(value).__name__}")

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rankqp._core.gaussian import Gaussians
 from rankqp.inputs.checks import Floats
-from rankqp.models.base import Model, array
+from rankqp.models.base import array
+from rankqp.models.scaled import ScaledModel
 
 BLOCK = 1024  # rows whose Gaussians are held at once
 
@@ -25,7 +26,7 @@ class _Component(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class MixtureModel(Model):
+class MixtureModel(ScaledModel):
     """Component k has the terms ψ = (1, exp(−‖(z − c) · stretch_k‖²) for each centre c it uses).
 
     It gives a latent value with mean ψ · coef_k and variance noise_k + max(0, ψᵀ covariance_k ψ).
@@ -59,14 +60,20 @@ class MixtureModel(Model):
         if (np.diff(self.knots) <= 0).any():
             raise ValueError("knots must increase")
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: ArrayLike, *, scores: Any = None, return_std: bool = False) -> Floats:
         """The expected target for each row of X, without holding a rows × centres matrix."""
-        return np.interp(self._latent_mean(self._rows(X)), self.knots, self.mean_at)
+        _refuse_if(scores is not None, "scores")
+        _refuse_if(return_std, "return_std")
+        return np.interp(self._by_blocks(X, self._latent_mean), self.knots, self.mean_at)
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+    def predict_interval(
+        self, X: ArrayLike, coverage: float = 0.9, *, scores: Any = None
+    ) -> tuple[Floats, Floats]:
         """(low, high): a central interval for a new measurement of each row of X."""
+        _refuse_if(scores is not None, "scores")
         reach = self._reach(coverage)
-        return self._interval(*self._latent_moments(self._rows(X)), reach)
+        mean, variance = self._by_blocks(X, lambda rows: np.array(self._latent_moments(rows)))
+        return self._interval(mean, variance, reach)
 
     @cached_property
     def _components(self) -> list[_Component]:
@@ -120,3 +127,11 @@ class MixtureModel(Model):
         half = reach * np.sqrt(variance)
         low, high = np.interp([mean - half, mean + half], self.knots, self.quantile_at)
         return low, high
+
+
+def _refuse_if(is_given: bool, argument: str) -> None:
+    if is_given:
+        raise ValueError(
+            f"this model was first saved in a version 1 file, which lacks what {argument}= needs. "
+            "Fit it again, and save that"
+        )

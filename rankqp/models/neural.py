@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from rankqp._core.units import forward
 from rankqp.inputs.checks import Floats
-from rankqp.models.base import Model, array
+from rankqp.models.base import array
+from rankqp.models.scaled import ScaledModel
 
 BLOCK = 4096  # rows that are scaled at a time
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class NeuralModel(Model):
+class NeuralModel(ScaledModel):
     """f = intercept + Σ_j coef_j · σ(z · weights_j + bias_j), in the units of y."""
 
     kind = "neural"
@@ -30,7 +31,9 @@ class NeuralModel(Model):
 
     def predict(self, X: ArrayLike) -> Floats:
         """One score for each row of X."""
-        X = self._rows(X)
+        return self._by_blocks(X, self._scores)
+
+    def _scores(self, X: Floats) -> Floats:
         scores = np.empty(len(X))
         for first in range(0, len(X), BLOCK):
             Z = np.multiply(X[first : first + BLOCK] - self.shift, self.factor, order="C")

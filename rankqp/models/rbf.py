@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from rankqp._core.gaussian import Gaussians
 from rankqp.inputs.checks import Floats
-from rankqp.models.base import Model, array
+from rankqp.models.base import array
+from rankqp.models.scaled import ScaledModel
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class RBFModel(Model):
+class RBFModel(ScaledModel):
     """f = intercept + Σ_c coef_c · exp(−‖z − center_c‖² / width_c²), in the units of y."""
 
     kind = "rbf"
@@ -27,4 +28,6 @@ class RBFModel(Model):
 
     def predict(self, X: ArrayLike) -> Floats:
         """One prediction for each row of X, without holding a rows × centres matrix."""
-        return self._gaussians.predict(self._rows(X), self.coef, self.intercept)
+        return self._by_blocks(
+            X, lambda rows: self._gaussians.predict(rows, self.coef, self.intercept)
+        )

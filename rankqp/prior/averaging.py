@@ -60,6 +60,8 @@ def mixture(
         covariance=np.concatenate(covariances, axis=None),
         noise=noise,
         degrees_of_freedom=np.array(len(labels.rows) - 1),
+        provenance={},
+        metadata={},
         **labels.warps.link(warp, np.sqrt(weights @ noise)),
     )
 

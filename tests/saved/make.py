@@ -16,13 +16,12 @@ y = target.where(X.index < 6)
 MODELS = {
     "rbf": rankqp.RBFRankRegressor(n_centers=4).fit(X, y, target),
     "neural": rankqp.NeuralRanker(n_hidden=3).fit(X, target),
-    "mixture": rankqp.RankPriorRegressor().fit(X, y, target),
 }
 for kind, model in MODELS.items():
     path = Path(__file__).with_name(f"{kind}-v{VERSION}.npz")
     if not path.exists():
-        model.save(path)
-        intervals = model.predict_interval(new, 0.8) if kind == "mixture" else ()
+        model.save(path, metadata={"unit": "µM"})
+        intervals = model.predict_interval(new, 0.8) if hasattr(model, "predict_interval") else ()
         outputs = np.array([model.predict(new), *intervals]).tolist()
         record = {"X": new.to_dict("list"), "outputs": outputs}
         path.with_suffix(".json").write_text(json.dumps(record) + "\n")
