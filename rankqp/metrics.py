@@ -1,20 +1,21 @@
 """Exact scores for a predicted order, in O(m log m) for m items. Row order never matters."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rankqp._core.dominance import Dominance
+from rankqp._core.inversions import PairCounts
 from rankqp._core.places import share_by_place, sort_within
-from rankqp.exceptions import UndefinedMetricWarning
+from rankqp._core.tiering import group_order
+from rankqp.caller import warn_caller
+from rankqp.exceptions import TiedTargetsWarning, UndefinedMetricWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
-from rankqp.ranking.tiers import run_bounds
 from rankqp.ranking_losses import PairLosses
 
-__all__ = ["ndcg", "ndcg_bound", "ranking_error"]
+__all__ = ["concordance", "ndcg", "ndcg_bound", "ranking_error"]
 
 
 def ranking_error(
@@ -34,18 +35,27 @@ def ranking_error(
     - "discrete": g times the zero-one loss;
     - "gamma": g − d / gamma, clipped to [0, g].
 
-    With no pair at all, it warns and gives NaN.
+    With no pair at all, it warns and gives NaN. It also warns if pairs that tie in both y and f
+    make most of the zero-one error: `concordance` suits such targets.
     """
     checks.one_of(loss, "loss", ("zero_one", "squared", "discrete", "gamma"))
     gamma = checks.positive(gamma, "gamma")
     items = _Items(y_true, y_score, group)
     y, f, bounds = items.y, items.f, items.bounds
-    n_pairs = int(np.sum(items.sizes * (items.sizes - 1) // 2))
+    n_pairs = items.n_pairs
     if not n_pairs:
         return _undefined("ranking_error", "no group has two items")
     if loss == "zero_one":
-        inverted = Dominance(y, -f, bounds, 0)
-        return float(inverted.count.sum() + inverted.n_tied / 2) / n_pairs
+        counts = PairCounts(y, f, bounds)
+        loss_sum = counts.inverted + counts.tied_scores / 2
+        if counts.tied_both > loss_sum:
+            warn_caller(
+                f"{counts.tied_both / 2 / loss_sum:.0%} of this ranking_error comes from pairs "
+                "that tie in both y_true and y_score, each of which counts ½ though it is right. "
+                "metrics.concordance leaves out the pairs with equal targets.",
+                TiedTargetsWarning,
+            )
+        return loss_sum / n_pairs
     if loss == "discrete":
         return Dominance(y, -f, bounds, 0.5).excess / n_pairs
     if loss == "squared":
@@ -53,6 +63,18 @@ def ranking_error(
     # A pair with no lead loses g. One with a lead loses (u − u′)₊, where u = y − f / gamma.
     u = items.centred(y) - items.centred(f) / gamma
     return (Dominance(y, -f, bounds, 1).excess + Dominance(u, f, bounds, 0).excess) / n_pairs
+
+
+def concordance(y_true: ArrayLike, y_score: ArrayLike, *, group: ArrayLike | None = None) -> float:
+    """The share of the pairs with different y, pooled over the groups, that are ordered rightly.
+
+    Tied scores count ½. For two classes it is the AUC. With no such pair, it warns and gives NaN.
+    """
+    items = _Items(y_true, y_score, group)
+    counts = PairCounts(items.y, items.f, items.bounds)
+    if not (n_pairs := items.n_pairs - counts.tied_targets):
+        return _undefined("concordance", "no group has two different targets")
+    return (n_pairs - counts.inverted - (counts.tied_scores - counts.tied_both) / 2) / n_pairs
 
 
 def ndcg(
@@ -102,9 +124,10 @@ class _Items:
         self.bounds = np.unique(np.array([0, len(self.y)], dtype=np.int64))
         if group is not None:
             number = checks.group_numbers(group, np.ones(len(self.y), dtype=bool), "y_true")
-            order = np.argsort(number)
-            self.y, self.f, self.bounds = self.y[order], self.f[order], run_bounds(number[order])
+            order, self.bounds = group_order(number, number.max(initial=-1) + 1)
+            self.y, self.f = self.y[order], self.f[order]
         self.sizes = np.diff(self.bounds)
+        self.n_pairs = int(np.sum(self.sizes * (self.sizes - 1) // 2))
 
     def per_row(self, per_group: Any) -> Any:
         return np.repeat(per_group, self.sizes)
@@ -137,10 +160,10 @@ class _Items:
     def mean_ratio(self, metric: str, per_group: Floats, ideal: Floats) -> float:
         measurable = (self.sizes > 1) & (ideal > 0)
         if not measurable.any():
-            return _undefined(metric, "no group has two items and some gain", stacklevel=4)
+            return _undefined(metric, "no group has two items and some gain")
         return float(np.mean(per_group[measurable] / ideal[measurable]))
 
 
-def _undefined(metric: str, reason: str, stacklevel: int = 3) -> float:
-    warnings.warn(f"{metric} is undefined: {reason}", UndefinedMetricWarning, stacklevel=stacklevel)
+def _undefined(metric: str, reason: str) -> float:
+    warn_caller(f"{metric} is undefined: {reason}", UndefinedMetricWarning)
     return float("nan")

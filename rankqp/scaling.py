@@ -2,26 +2,35 @@
 
 import numpy as np
 
+from rankqp._core.moments import means_and_spreads, trimmed_spreads
 from rankqp.inputs.checks import Floats
+
+FAR = 3.0  # standard deviations; at most a ninth of any column lies further out
+MOST_INFLATION = 5.0  # of a column's standard deviation by those cells, before they are outliers
 
 
 def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
     """Along the first axis. A spread that is only rounding, as in 0.3 and 0.1 + 0.2, is zero."""
-    size = np.maximum(np.abs(values.min(axis=0)), np.abs(values.max(axis=0)))
-    unit = np.where(size > 1e-290, size, np.inf)  # keeps tiny values' squares from underflowing
-    relative = (values - values[0]) / unit
-    spread = relative.std(axis=0)
-    varies = np.ptp(relative, axis=0) > 4 * np.finfo(float).eps
-    return values[0] + size * relative.mean(axis=0), size * spread * varies
+    mean, spread = means_and_spreads(np.asarray(values, float).reshape(len(values), -1))
+    return mean.reshape(values.shape[1:])[()], spread.reshape(values.shape[1:])[()]
 
 
 def feature_scaling(X: Floats) -> tuple[Floats, Floats]:
     """(shift, factor) that standardise X. A constant column has factor 0, and so no effect."""
-    mean, spread = mean_and_spread(X)
+    mean, spread = means_and_spreads(X)
     return mean, 1 / np.where(spread > 0, spread, np.inf)
 
 
 def label_scaling(y: Floats) -> tuple[float, float]:
     """The labels' mean and standard deviation. Equal labels fix no scale, and keep their units."""
-    mean, spread = mean_and_spread(y[~np.isnan(y)])
-    return float(mean), float(spread) or 1.0
+    mean, spread = means_and_spreads(y[y == y][:, None])
+    return mean.item(), spread.item() or 1.0
+
+
+def dominant_cell(X: Floats, shift: Floats, factor: Floats) -> tuple[int, int] | None:
+    """(row, column) of the farthest cell in a column whose spread a few cells make, if any."""
+    rest = trimmed_spreads(X, shift, factor, FAR).tolist()
+    for column, spread in enumerate(rest):
+        if 0 < spread < 1 / MOST_INFLATION:
+            return int(np.argmax(np.abs(X[:, column] - shift[column]))), column
+    return None

@@ -1,6 +1,7 @@
 """rankqp inside a larger program: imports, threads, processes and signals."""
 
 import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
@@ -100,3 +101,15 @@ signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
     traceback = run_python(code, tmp_path).stderr
     assert traceback.endswith("KeyboardInterrupt\n")
     assert "rankqp._core.solver.Solver.solve" in traceback
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="so does the sanitizer")
+def test_a_design_too_large_names_its_size_and_the_remedy(tmp_path):
+    code = """
+import resource, numpy as np, rankqp
+model, X = rankqp.RBFRankRegressor(centers=np.arange(4000.0)[:, None]), np.arange(2e6)[:, None]
+resource.setrlimit(resource.RLIMIT_AS, (50 * 2**30,) * 2)
+model.fit(X, X[:, 0])
+"""
+    assert "4,000 centres would take 59.6 GiB. Lower n_centers" in run_python(code, tmp_path).stderr

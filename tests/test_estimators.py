@@ -1,8 +1,11 @@
 """What must hold for every estimator, on data as users hold it."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from estimators import (
@@ -26,7 +29,8 @@ from sklearn.utils.estimator_checks import check_estimator
 import rankqp
 from rankqp import LabelledKFold, Ranking
 from rankqp._core import cpu
-from rankqp.inputs import checks
+from rankqp.exceptions import RowOrderWarning
+from rankqp.inputs import checks, tables
 
 BASE_X, BASE_Y = np.arange(6.0)[:, None], np.r_[1, [np.nan] * 4, 6]
 BASE_PAIRS = Ranking.from_pairs([(2, 1), (3, 2), (4, 3)], 6)
@@ -34,6 +38,7 @@ COLUMNS = ["mass", "charge", "area"]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.NoPairsWarning")
 @pytest.mark.parametrize(
     "name", ["RBFRankRegressor", "RBFRankRegressorCV", "RankPriorRegressor", "NeuralRanker"]
 )
@@ -74,6 +79,9 @@ HOLDERS = {
     "sparse": lambda array: sparse.csr_array(array) if array.ndim == 2 else array,
     "lists": np.ndarray.tolist,
     "pandas": in_pandas,
+    "arrow": lambda array: (
+        pa.table([*array.T], COLUMNS) if array.ndim == 2 else pa.array(array, from_pandas=True)
+    ),
     "polars": lambda array: (
         pl.DataFrame(array, COLUMNS) if array.ndim == 2 else pl.Series(array).fill_nan(None)
     ),
@@ -131,11 +139,13 @@ def test_a_constant_column_has_no_effect(rng, name):
 
 
 @each_estimator
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.NoPairsWarning")
 def test_equal_labels_give_finite_predictions(name):
     assert np.isfinite(predictions(name, BASE_X, 0 * BASE_Y + 3, BASE_PAIRS)).all()
 
 
 @each_estimator
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.NoPairsWarning")
 def test_one_label(name):
     y = np.r_[2, [np.nan] * 5]
     if name in ("prior", "search"):
@@ -154,6 +164,7 @@ def test_repeated_rows(name):
 @pytest.mark.parametrize(
     "ranking", [Ranking.from_orders([[20]], 75), np.ones(75), Ranking.from_pairs([], 75)]
 )
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.NoPairsWarning")
 def test_nothing_to_compare_equals_the_labels_alone(rng, name, ranking):
     X, y, _ = table(rng)
     assert_same(predictions(name, X, y, ranking), predictions(name, X, y))
@@ -315,3 +326,39 @@ def test_cross_val_predict(rng, name):
     found = cross_val_predict(ESTIMATORS[name](), X, y, cv=folds, params={"ranking": ranking})
     for train, test in folds.split(X):
         assert_same(found[test], fitted(name, X[train], y[train], scores[train]).predict(X[test]))
+
+
+@each_regressor
+@pytest.mark.parametrize("ids", [[f"c{row}" for row in range(75)], range(100, 175)])
+def test_a_table_sorted_after_its_ranking_was_made_warns(rng, name, ids):
+    X, y, scores = table(rng)
+    frame = pd.DataFrame(X, columns=COLUMNS).assign(id=ids, y=y, score=scores)
+    order = frame.dropna(subset="score").sort_values("score")["id"][::-1]
+    ranking = Ranking.combine(panel=Ranking.from_orders([order], frame["id"]))
+    assert_same(predictions(name, frame[COLUMNS], y, ranking), predictions(name, X, y, scores))
+    frame = frame.sort_values("mass")
+    with pytest.warns() as caught:  # the misread ranking may draw other warnings too
+        fitted(name, frame[COLUMNS], frame["y"], ranking)
+    assert [each.category for each in caught].count(RowOrderWarning) == 1
+    fitted(name, frame[COLUMNS], frame["y"], ranking[frame.index])
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_a_bound_in_a_column_of_labels_points_to_relation(read):
+    frame = read(io.StringIO("x,y\n" + "1,2.5\n" * 11 + "2,>10\n"))
+    with pytest.raises(ValueError, match=r"row 11.*'>10' is text.*relation"):
+        rankqp.RBFRankRegressor().fit(frame[["x"]], frame["y"])
+
+
+@each_estimator
+@pytest.mark.parametrize("holder", ["float32", "sparse", "pandas", "polars", "arrow"])
+def test_prediction_converts_a_block_at_a_time(rng, name, holder, monkeypatch):
+    X, y, scores = table(rng)
+    X = X.astype(np.float32).astype(float)
+    model = fitted(name, X, y, scores)
+    expected = model.predict(X)
+    monkeypatch.setattr(tables, "BLOCK_ROWS", 16)
+    assert_same(model.predict(HOLDERS[holder](X)), expected, atol=1e-10)
+    X[40, 2] = np.inf
+    with pytest.raises(ValueError, match=r"inf at row 40, column (2|'area')"):
+        model.predict(HOLDERS[holder](X))

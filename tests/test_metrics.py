@@ -6,9 +6,10 @@ import reference
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau
-from sklearn.metrics import ndcg_score
+from sklearn.metrics import ndcg_score, roc_auc_score
 
-from rankqp.metrics import ndcg, ndcg_bound, ranking_error
+from rankqp.exceptions import TiedTargetsWarning, UndefinedMetricWarning
+from rankqp.metrics import concordance, ndcg, ndcg_bound, ranking_error
 
 LOSSES = ["zero_one", "squared", "discrete", "gamma"]
 GAINS = {"linear": lambda y: y, "exponential": lambda y: 2**y - 1}
@@ -25,6 +26,7 @@ def measurable_groups(y, f, group):
     return groups
 
 
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.TiedTargetsWarning")
 @given(tables, st.sampled_from(LOSSES), st.sampled_from([0.01, 1, 3]), st.booleans())
 def test_ranking_error_equals_brute_force(table, loss, gamma, grouped):
     y, f, group = *table[:2], table[2] if grouped else None
@@ -124,3 +126,29 @@ class TestEveryMetric:
     def test_bad_input_is_named(self, metric, y, f, message):
         with pytest.raises(ValueError, match=message):
             metric(y, f)
+
+
+@given(tables, st.booleans())
+def test_concordance_follows_its_definition(table, grouped):
+    y, f, group = table
+    above = (y[:, None] > y) & ((group[:, None] == group) | (not grouped))
+    assume(above.any())
+    expected = (np.sign(f[:, None] - f)[above].mean() + 1) / 2
+    assert concordance(y, f, group=group if grouped else None) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("n", [63, 64, 65, 128, 4096, 100_000])
+def test_concordance_of_two_classes_is_the_auc(rng, n):
+    y = np.arange(n) % 3 == 0
+    f = np.round(y + rng.normal(size=n), 1)
+    assert concordance(y, f) == pytest.approx(roc_auc_score(y, f), rel=1e-12)
+
+
+def test_mostly_tied_targets_point_to_concordance():
+    y = np.r_[np.zeros(99), 1]
+    with pytest.warns(TiedTargetsWarning, match=r"100% of.*metrics\.concordance") as caught:
+        assert ranking_error(y, y) == 0.49
+    assert caught[0].filename == __file__
+    assert (concordance(y, y), concordance(y, -np.arange(100))) == (1, 0)
+    with pytest.warns(UndefinedMetricWarning, match="two different targets"):
+        assert np.isnan(concordance([1, 1, 2], [1, 2, 3], group=[0, 0, 1]))

@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
 import reference
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table, truth
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from rankqp import NeuralRanker
+from rankqp.exceptions import NoPairsWarning
 from rankqp.metrics import ranking_error
 from rankqp.ranking_losses import PairLosses
 from rankqp.solvers.neural import penalised
@@ -80,3 +85,21 @@ def test_an_early_stop_warns(rng):
 def test_bad_options_are_named(rng, options, message):
     with pytest.raises(ValueError, match=message):
         NeuralRanker(**options).fit(*table(rng)[:2])
+
+
+def test_one_row_a_group_warns(rng):
+    X, y, _ = table(rng)
+    with pytest.warns(NoPairsWarning, match="the fit is constant"):
+        assert np.ptp(NeuralRanker().fit(X, y, group=np.arange(len(y))).predict(X)) == 0
+
+
+def test_groups_are_routed_to_the_score_of_a_pipeline(rng):
+    X, y, _ = table(rng, n_labels=60, n_ranked=0, noise=1)
+    group, folds = np.arange(60) % 2, KFold(2)
+    pipeline = make_pipeline(StandardScaler(), NeuralRanker(n_hidden=2, alpha=3))
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = GridSearchCV(pipeline, {}, cv=folds, error_score="raise").fit(X, y, group=group)
+    train, test = next(folds.split(X))
+    scores = pipeline.fit(X[train], y[train], neuralranker__group=group[train]).predict(X[test])
+    error = reference.ranking_error(y[test], scores, "zero_one", group=group[test])
+    assert search.cv_results_["split0_test_score"][0] == pytest.approx(1 - error)

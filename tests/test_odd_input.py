@@ -17,6 +17,7 @@ from rankqp import Ranking, metrics
 
 OUR_WARNINGS = (
     "did not converge|hard constraints|is undefined|looks reversed|labels cover|improving"
+    "|no pairs|nothing to rank|so far out|tie in both"
 )
 ORDINARY = [0, 1, -1, 2, 0.3, 0.1 + 0.2, 7.5, -40]
 EXTREME = [5e-324, 1e-200, 1e-30, 1e9, -1e30, 1e100, -1e100]

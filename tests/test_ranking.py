@@ -294,3 +294,19 @@ def test_judges_follow_their_lists(holder):
         (7, 1, 0),
         ("bo", 0, 1),
     ]
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.longdouble])
+def test_scores_that_float64_would_merge_stay_distinct(dtype):
+    largest = 2**62 if dtype != np.longdouble else 1 / np.finfo(dtype).eps
+    assert listed(Ranking.from_scores(dtype(largest) - np.array([1, 2, 0], dtype))) == [
+        (2, 0),
+        (2, 1),
+        (0, 1),
+    ]
+
+
+def test_tied_rows_keep_their_order_in_long_lists(rng):
+    scores, group = rng.integers(50, size=5000), rng.integers(3, size=5000)
+    (lists,) = sources_of(Ranking.from_scores(scores, group=group)).lists.values()
+    assert_array_equal(lists.rows, np.lexsort((-scores, group)))

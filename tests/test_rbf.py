@@ -2,11 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from numpy.testing import assert_allclose
+from estimators import fitted
+from numpy.testing import assert_allclose, assert_array_equal
 from problems import table, truth
 from scipy.spatial.distance import cdist
 
 from rankqp import RBFRankRegressor
+from rankqp._core.centers import k_center
+from rankqp.exceptions import NoPairsWarning, OutlierWarning
+from rankqp.scaling import dominant_cell, feature_scaling
 
 
 def gaussians(X, centers, widths):
@@ -101,3 +105,53 @@ def test_a_row_whose_distance_overflows_gets_the_intercept():
     model = RBFRankRegressor(n_centers=3).fit(X, [1, 3, 2, 5, 4, 6])
     far, overflowing = model.predict([[1.0], [1e99]])
     assert overflowing == far
+
+
+def greedy_centers(Z, n_centers):
+    """On distinct rows in lexical order, where argmax takes the first of a tie."""
+    rows = np.unique(Z, axis=0)
+    chosen = [rows[np.argmin(cdist(rows, [Z.mean(axis=0)]).round(9))]]
+    while len(chosen) < min(n_centers, len(rows)):
+        chosen.append(rows[np.argmax(cdist(rows, chosen).min(axis=1))])
+    return chosen
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (9, 2), (700, 1), (700, 4), (300, 33)])
+@pytest.mark.parametrize("draw", ["normal", "poisson"])
+def test_lazy_k_center_is_the_greedy_rule(rng, shape, draw):
+    Z = getattr(rng, draw)(size=shape).astype(float)
+    for rows in (Z, Z[np.argsort(Z[:, 0])]):
+        assert_array_equal(k_center(rows, 40), greedy_centers(Z, 40))
+
+
+@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray])
+def test_scaling_is_exact_at_any_size_and_offset(rng, layout):
+    Z = np.round(rng.normal(size=(1000, 1)) * 2**10)
+    unit, offset = np.array([1, 2.0**-600, 2.0**300, 1]), np.array([0, 0, 0, 2.0**45])
+    shift, factor = feature_scaling(layout(Z * unit + offset))
+    assert_allclose(shift, Z.mean() * unit + offset, rtol=1e-12)
+    assert_allclose(1 / factor, Z.std() * unit, rtol=1e-12)
+    assert feature_scaling(np.array([[0.3], [0.1 + 0.2]]))[1] == 0
+
+
+@pytest.mark.parametrize("name", ["hinge", "search", "neural"])
+@pytest.mark.parametrize("sentinels", [[-999], [9999, -999, 9999]])
+def test_a_sentinel_is_named(rng, name, sentinels):
+    X, y, scores = table(rng, n_labels=60)
+    y[0] = scores[0] = np.nan
+    X[11 : 11 + len(sentinels), 1] = sentinels
+    with pytest.warns(OutlierWarning, match=f"{sentinels[0]} at row 11, column 'b'") as caught:
+        fitted(name, pd.DataFrame(X, columns=[*"abc"]), y, scores)
+    assert caught[0].filename.endswith("estimators.py")
+
+
+def test_rare_flags_and_ordinary_skew_are_not_outliers(rng):
+    X = np.c_[np.arange(500) == 7, rng.lognormal(size=500), rng.standard_t(3, size=500)]
+    assert dominant_cell(X, *feature_scaling(X)) is None
+
+
+@pytest.mark.parametrize("name", ["hinge", "search"])
+def test_a_ranking_with_no_pairs_warns(rng, name):
+    X, y, scores = table(rng)
+    with pytest.warns(NoPairsWarning, match="labels alone"):
+        fitted(name, X, y, np.nan * scores)

@@ -2,12 +2,16 @@
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.pipeline import Pipeline
 
 from rankqp import LabelledKFold, RBFRankRegressor, RBFRankRegressorCV
+from rankqp.exceptions import FewGroupsWarning
 
 SMALL = {"n_centers": [4, 8], "alphas": [0.1, 1], "rank_weights": [0.1, 1], "cv": 3}
 
@@ -100,7 +104,7 @@ def test_progress_is_drawn_only_on_request(rng, capsys):
     RBFRankRegressorCV(**SMALL).fit(*table(rng))
     assert capsys.readouterr() == ("", "")
     RBFRankRegressorCV(progress=True, **SMALL).fit(*table(rng))
-    assert capsys.readouterr().err.endswith("#] 6/6 folds\n")
+    assert "6/6 [" in capsys.readouterr().err
 
 
 def test_fits_that_stop_early_are_counted(rng):
@@ -113,3 +117,34 @@ def test_labelled_folds_need_no_features():
     y = [3, np.nan, 1, 2]
     folds = [(train.tolist(), test.tolist()) for train, test in LabelledKFold(2).split(None, y)]
     assert folds == [([1, 3], [0, 2]), ([0, 1, 2], [3])]
+
+
+@pytest.mark.parametrize("hold", [np.array, list, pd.Series])
+def test_a_group_stays_on_one_side(rng, hold):
+    y = np.where(np.arange(40) < 18, rng.normal(size=40), np.nan)
+    groups = np.array([f"g{row % 7}" if 0 < row < 35 else None for row in range(40)])
+    folds = list(LabelledKFold(3).split(None, y, hold(groups)))
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(18))
+    for train, test in folds:
+        held_out = set(groups[test]) - {None}
+        assert set(train) == {row for row in range(40) if groups[row] not in held_out} - set(test)
+
+
+def test_too_few_labelled_groups_warn_and_are_ignored(rng):
+    X, y, _ = table(rng)
+    with pytest.warns(FewGroupsWarning, match="only 2 of the groups have a label"):
+        folds = list(LabelledKFold(3).split(X, y, np.arange(len(y)) // 10))
+    np.testing.assert_equal(folds, list(LabelledKFold(3).split(X, y)))
+
+
+@pytest.mark.parametrize(("cv", "splitter"), [(3, LabelledKFold(3)), (GroupKFold(3),) * 2])
+@pytest.mark.parametrize("routing", [False, True])
+def test_the_search_takes_groups(rng, cv, splitter, routing):
+    X, y, scores = table(rng)
+    groups = np.arange(len(y)) % 5
+    by_hand = RBFRankRegressorCV(**SMALL | {"cv": list(splitter.split(X, y, groups))})
+    pipeline = Pipeline([("model", RBFRankRegressorCV(**SMALL | {"cv": cv}))])
+    prefix = "" if routing else "model__"
+    with sklearn.config_context(enable_metadata_routing=routing):
+        pipeline.fit(X, y, **{f"{prefix}ranking": scores, f"{prefix}groups": groups})
+    assert pipeline[0].best_score_ == by_hand.fit(X, y, scores).best_score_

@@ -7,5 +7,4 @@ class Dominance:
     order: Indices
     count: Floats
     excess: float
-    n_tied: int
     def __init__(self, x: Floats, z: Floats, bounds: Indices, tie: float) -> None: ...

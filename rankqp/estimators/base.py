@@ -1,8 +1,10 @@
 """What the estimators share: reading the training table, and holding a fitted model."""
 
+import inspect
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
@@ -12,12 +14,15 @@ from sklearn.metrics import r2_score
 from sklearn.utils import column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
+from rankqp.caller import warn_caller
+from rankqp.exceptions import OutlierWarning
 from rankqp.inputs import checks, frames
-from rankqp.inputs.checks import Floats
+from rankqp.inputs.cells import Floats, Mask, Origin
 from rankqp.inputs.relation import read_relation
 from rankqp.inputs.tables import open_table
 from rankqp.models.archive import File
 from rankqp.models.base import ModelT
+from rankqp.scaling import dominant_cell
 from rankqp.version import RELEASE
 
 
@@ -35,6 +40,17 @@ class Table(NamedTuple):
         table = open_table(X)
         table.require_cells()
         return cls(checks.reals(table, "X", 2), read_labels(y, table.n_rows), table.names)
+
+    def warn_of_outlier(self, X: Floats, used: Mask, shift: Floats, factor: Floats) -> None:
+        """X is the used rows, which the shift and factor standardise."""
+        if cell := dominant_cell(X, shift, factor):
+            origin = Origin("X", 0, self.feature_names or range(X.shape[1]))
+            warn_caller(
+                f"X has {X[cell]:g} at {origin.position(np.flatnonzero(used)[cell[0]], cell[1])}, "
+                "so far out that the column's other values look alike to the model. If it marks a "
+                "gap, fill it with a typical value. If the column is skewed, take its logarithm.",
+                OutlierWarning,
+            )
 
 
 def read_labels(y: Any, n_rows: int | None) -> Floats:
@@ -55,16 +71,16 @@ class Estimator(BaseEstimator, Generic[ModelT]):
 
     def _keep(self, model: ModelT, y: Floats, **outcome: Any) -> None:
         """Hold the model that was fitted to y. `outcome` joins its provenance."""
-        provenance = {
+        estimator: type = type(self)
+        self._provenance = {
             "release": RELEASE,
-            "estimator": type(self).__name__,
-            "settings": {name: _recorded(value) for name, value in self.get_params(False).items()},
+            "estimator": estimator.__name__,
+            "settings": {name: _recorded(getattr(self, name)) for name in _settings(estimator)},
             "n_rows": len(y),
-            "n_labels": len(y) - np.count_nonzero(np.isnan(y)),
-            **{name: _recorded(value) for name, value in outcome.items()},
+            "n_labels": np.count_nonzero(y == y),
+            **_recorded(outcome),
         }
-        self._model = replace(model, provenance=provenance)
-        self.n_features_in_ = model.n_features_in_
+        self._model, self.n_features_in_ = model, model.n_features_in_
         self.__dict__.pop("feature_names_in_", None)
         if len(model.feature_names):
             self.feature_names_in_ = model.feature_names_in_
@@ -91,7 +107,7 @@ class Estimator(BaseEstimator, Generic[ModelT]):
 
         `rankqp.load` opens it. `metadata` is a mapping that JSON can hold.
         """
-        self._fitted.save(path, metadata=metadata)
+        replace(self._fitted, provenance=self._provenance).save(path, metadata=metadata)
 
 
 class RankingRegressor(RegressorMixin, Estimator[ModelT]):
@@ -118,14 +134,21 @@ def r_squared(predicted: Floats, y: Any, sample_weight: Any, relation: Any = Non
     return float(r2_score(y[exact], predicted[exact], sample_weight=sample_weight))
 
 
+@cache
+def _settings(estimator: type) -> list[str]:
+    """The names that `get_params` gives. It finds them anew each time, which a small fit feels."""
+    parameters = inspect.signature(estimator).parameters.values()
+    return [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
+
+
 def _recorded(value: Any) -> Any:
     """As JSON can hold it. An object is known by its type, since a repr may show an address."""
-    if isinstance(value, np.generic | np.ndarray) and value.ndim <= 1:
+    if isinstance(value, (np.generic, np.ndarray)) and value.ndim <= 1:
         value = value.tolist()
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, (str, int)):
         return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
     if isinstance(value, Mapping):
         return {str(key): _recorded(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range) and all(map(np.isscalar, value)):

@@ -4,9 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from rankqp import basis, scaling
+from rankqp import scaling
+from rankqp._core.centers import k_center
 from rankqp._core.gaussian import Gaussians
+from rankqp._core.moments import standardised
+from rankqp.caller import warn_caller
+from rankqp.estimators import basis
 from rankqp.estimators.base import RankingRegressor, Table
+from rankqp.exceptions import NoPairsWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 from rankqp.models.rbf import RBFModel
@@ -26,16 +31,31 @@ class ScaledProblem:
         X, y, _ = self.table
         scale = checks.flag(scale, "scale")
         self.sources = aligned_sources(ranking, len(X), "X")
-        self.used = ~np.isnan(y) | self.sources.is_ranked()
+        ranked = self.sources.is_ranked()
+        if ranking is not None and not ranked.any():
+            warn_caller(
+                "the ranking has no pairs, so the fit uses the labels alone", NoPairsWarning
+            )
+        self.used = ranked | (y == y)
         if not self.used.all():
             X, y, self.sources = X[self.used], y[self.used], self.sources.among(self.used)
-        as_given: tuple[Floats, Floats] = np.zeros(X.shape[1]), np.ones(X.shape[1])
-        self.shift, self.factor = scaling.feature_scaling(X) if scale else as_given
+        self.shift, self.factor = scaling.feature_scaling(X)
+        self.table.warn_of_outlier(X, self.used, self.shift, self.factor)
+        if not scale:
+            self.shift, self.factor = np.zeros(X.shape[1]), np.ones(X.shape[1])
         self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
-        self.Z, self.labels = (X - self.shift) * self.factor, (y - self.y_mean) / self.y_scale
+        self.Z = standardised(X, self.shift, self.factor)
+        self.labels = (y - self.y_mean) / self.y_scale
 
     def design(self, centers: Floats, widths: Floats) -> Floats:
-        return Gaussians(centers, widths).design(self.Z)
+        try:
+            return Gaussians(centers, widths).design(self.Z)
+        except MemoryError:
+            raise MemoryError(
+                f"the design matrix of {len(self.Z):,} rows × {len(centers):,} centres would take "
+                f"{8 * len(self.Z) * (len(centers) + 1) / 2**30:,.1f} GiB. Lower n_centers, or fit "
+                "on a sample of the ranked rows: predict holds no such matrix."
+            ) from None
 
 
 class RBFNetwork(RankingRegressor[RBFModel]):
@@ -53,8 +73,10 @@ class RBFNetwork(RankingRegressor[RBFModel]):
     def _basis(self, problem: ScaledProblem, n_centers: Any) -> tuple[Floats, Floats]:
         """Centres and widths, in the space of the scaled rows."""
         centers = self._centers(problem, n_centers)
-        width = basis.heuristic_width(centers) if self.width is None else self.width
-        widths = checks.positives(width, "width")
+        if self.width is None:
+            width = checks.positive(basis.heuristic_width(centers), "width")
+            return centers, np.full(len(centers), width)
+        widths = checks.positives(self.width, "width")
         if len(widths) not in (1, len(centers)):
             raise ValueError(
                 f"width has {len(widths)} values, but there are {len(centers)} centres"
@@ -78,7 +100,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         n_centers = min(checks.count(n_centers, "n_centers"), len(problem.Z))
         _check_size(n_centers)
         if self.centers == "k-center":
-            return basis.k_center(problem.Z, n_centers)
+            return k_center(problem.Z, n_centers)
         return basis.k_means(problem.Z, n_centers, checks.generator(self.random_state))
 
     def _fit_weights(
@@ -103,7 +125,7 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         self.widths_, self.n_iter_ = widths, max(1, self.solution_.n_iter)
         self._keep(
             RBFModel(
-                feature_names=np.array(problem.table.feature_names),
+                feature_names=np.array(problem.table.feature_names, dtype=str),
                 shift=problem.shift,
                 factor=problem.factor,
                 centers=centers,

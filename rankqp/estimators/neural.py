@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import partial
 from typing import Any, ClassVar
 
@@ -11,9 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from rankqp import scaling
+from rankqp._core.moments import standardised
 from rankqp._core.units import forward
+from rankqp.caller import warn_caller
 from rankqp.estimators.base import Estimator, Table
-from rankqp.exceptions import StillImprovingWarning
+from rankqp.exceptions import NoPairsWarning, StillImprovingWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.metrics import ranking_error
@@ -45,7 +46,8 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
     """
 
     __metadata_request__fit: ClassVar = {"group": True}
-    __metadata_request__score: ClassVar = {"group": True}
+    # Pipeline.score always routes a sample_weight, even if it is None, to a step that must know it.
+    __metadata_request__score: ClassVar = {"group": True, "sample_weight": None}
 
     def __init__(
         self,
@@ -69,14 +71,18 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
     def fit(self, X: ArrayLike, y: ArrayLike, group: ArrayLike | None = None) -> NeuralRanker:
         """Fit to the rows that have a label. Rows are compared only within their `group`."""
         table = Table.checked(X, y, group=group)
-        X, y, number = _in_canonical_order(table.X, table.y, group)
+        known = ~np.isnan(table.y)
+        X, y = table.X[known], table.y[known]
+        table.warn_of_outlier(X, known, *scaling.feature_scaling(X))
+        number = None if group is None else checks.group_numbers(group, known, "X")
+        X, y, number = _in_canonical_order(X, y, number)
         shift, factor = scaling.feature_scaling(X)
         y_mean, y_scale = scaling.label_scaling(y)
-        Z = np.multiply(X - shift, factor, order="C")
+        Z = standardised(X, shift, factor)
         trained = self._train(Z, PairLosses((y - y_mean) / y_scale, number))
         if not trained.converged:
             message = f"NeuralRanker was still improving after {trained.n_iter} iterations"
-            warnings.warn(f"{message}. Raise max_iter, tol or alpha.", StillImprovingWarning, 2)
+            warn_caller(f"{message}. Raise max_iter, tol or alpha.", StillImprovingWarning)
         self.objective_, self.n_iter_ = trained.objective, trained.n_iter
         self._keep(
             NeuralModel(
@@ -105,7 +111,12 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
             "Lower n_hidden.",
         )
         start = random_parameters(Z, n_hidden, checks.generator(self.random_state))
-        if not losses.lists.n_pairs:  # nothing to order: a constant
+        if not losses.lists.n_pairs:
+            warn_caller(
+                "no group has two rows with different labels, so there is nothing to rank and the "
+                "fit is constant",
+                NoPairsWarning,
+            )
             return Trained(0 * start, 0.0, 0, True)
         if self.loss == "squared":
             return train(penalised(Z, losses.squared, alpha, n_hidden), start, tol, max_iter)
@@ -125,11 +136,10 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         return 1 - ranking_error(y[known], scores[known], group=number)
 
 
-def _in_canonical_order(X: Floats, y: Floats, group: Any) -> tuple[Floats, Floats, Indices | None]:
-    """The labelled rows, sorted. Descent magnifies rounding, which row order would change."""
-    known = ~np.isnan(y)
-    X, y = X[known], y[known]
-    number = None if group is None else checks.group_numbers(group, known, "X")
+def _in_canonical_order(
+    X: Floats, y: Floats, number: Indices | None
+) -> tuple[Floats, Floats, Indices | None]:
+    """Descent magnifies rounding, which the order of the rows would change."""
     order = np.argsort(y)
     if not np.diff(y[order]).all():
         order = np.lexsort((*([] if number is None else [number]), *X.T, y))

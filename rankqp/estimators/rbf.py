@@ -81,5 +81,5 @@ class RBFRankRegressor(RBFNetwork):
         return self
 
     def _balanced(self, problem: ScaledProblem) -> float:
-        allowed = 2 * int(np.sum(~np.isnan(problem.labels)))
+        allowed = 2 * int(np.count_nonzero(problem.labels == problem.labels))
         return allowed / max(problem.sources.total_weight(self.weighting), allowed / 0.3)

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
+from tqdm import tqdm
 
 from rankqp.estimators.network import RBFNetwork, ScaledProblem
-from rankqp.estimators.progress import with_progress
 from rankqp.estimators.splitting import LabelledKFold
-from rankqp.inputs import checks
+from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import Ranking
 from rankqp.solvers.grid import held_out_errors
@@ -51,6 +51,8 @@ class RBFRankRegressorCV(RBFNetwork):
         cv_results_: Every setting and its scores, laid out as in `GridSearchCV`.
         centers_, widths_, solution_: As in `RBFRankRegressor`, from the refit on all rows.
     """
+
+    __metadata_request__fit: ClassVar = {"ranking": True, "groups": True}
 
     def __init__(
         self,
@@ -90,15 +92,23 @@ class RBFRankRegressorCV(RBFNetwork):
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, ranking: Ranking | ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        ranking: Ranking | ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> RBFRankRegressorCV:
-        """Search, then refit on all rows. The arguments are those of `RBFRankRegressor.fit`."""
+        """Search, then refit on all rows. X, y and ranking are as in `RBFRankRegressor.fit`.
+
+        `groups` names each row's group, such as its replicates, for `cv` to keep on one side.
+        """
+        frames.same_row_order(X=X, y=y, groups=groups)
         method = Method.checked(self.loss, self.solver, self.tol, self.max_iter)
         problem = ScaledProblem(X, y, ranking, self.scale)
         sizes = np.ravel(self.n_centers).tolist() if isinstance(self.centers, str) else [None]
         bases = {len(b[0]): b for b in (self._basis(problem, size) for size in sizes or [None])}
         grid = self._grid(list(bases))
-        folds = self._folds(problem)
+        folds = self._folds(problem, groups)
 
         def tasks() -> Iterator[Any]:
             for basis in bases.values():
@@ -117,7 +127,7 @@ class RBFRankRegressorCV(RBFNetwork):
         return_as = "generator" if self.progress else "list"  # not every backend can yield
         results = Parallel(self.n_jobs, prefer="threads", return_as=return_as)(tasks())
         if self.progress:
-            results = with_progress(results, int(np.prod(shape)), "folds")
+            results = tqdm(results, total=int(np.prod(shape)), unit="fold")
         table = np.array(list(results))
         # To [setting, fold], with the settings in the grid's order.
         table = table.reshape(shape + table.shape[1:]).transpose(5, 3, 1, 0, 4, 2)
@@ -150,16 +160,18 @@ class RBFRankRegressorCV(RBFNetwork):
             "rank_weight": weights,
         }
 
-    def _folds(self, problem: ScaledProblem) -> list[tuple[Indices, Indices]]:
+    def _folds(self, problem: ScaledProblem, groups: Any) -> list[tuple[Indices, Indices]]:
         """(training rows, labelled test rows), numbered among the rows in use."""
-        if isinstance(self.cv, Integral):
-            n_labels = int(np.sum(~np.isnan(problem.labels)))
-            n_splits = min(checks.count(self.cv, "cv", least=2), max(n_labels, 2))
-            return list(LabelledKFold(n_splits).split(problem.Z, problem.labels))
         X, y, _ = problem.table
         place, labelled = np.cumsum(problem.used) - 1, ~np.isnan(y)
+        if isinstance(self.cv, Integral):
+            cv = LabelledKFold(min(checks.count(self.cv, "cv", least=2), max(labelled.sum(), 2)))
+        else:
+            cv = check_cv(self.cv)
         folds = []
-        for number, split in enumerate(check_cv(self.cv).split(X, y)):
+        for number, split in enumerate(
+            cv.split(X, y) if groups is None else cv.split(X, y, groups)
+        ):
             train, test = (np.arange(len(y))[rows] for rows in split)
             if not (labelled[train].any() and labelled[test].any()):
                 raise ValueError(

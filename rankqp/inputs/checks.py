@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp.inputs.cells import LARGEST, Origin, finite, is_missing
+from rankqp.inputs.cells import LARGEST, Mask, Origin, finite, is_missing
 from rankqp.inputs.cells import Floats as Floats
 from rankqp.inputs.cells import Indices as Indices
 from rankqp.inputs.tables import SparseTable, open_column, open_table
@@ -45,20 +45,40 @@ def labels(y: Any, n_rows: int, table: str) -> Floats:
     return y
 
 
-def group_numbers(group: Any, used: NDArray[np.bool_], beside: str) -> Indices:
+def group_numbers(group: Any, used: Mask, beside: str) -> Indices:
     """0, 1, … for the groups of the used rows, in the order of the groups' names."""
+    names, missing = _group_names(group, "group")
+    same_length("group", len(names), beside, len(used))
+    if (at_fault := np.flatnonzero(missing & used)).size:
+        raise ValueError(f"group is missing at row {at_fault[0]}")
+    return _name_numbers(names[used])
+
+
+def groups_or_singles(groups: Any, n_rows: int) -> Indices:
+    """A number for each row's group. A row whose group is missing gets one of its own."""
+    names, missing = _group_names(groups, "groups")
+    same_length("groups", len(names), "y", n_rows)
+    number = n_rows + np.arange(n_rows, dtype=np.int64)
+    number[~missing] = _name_numbers(names[~missing])
+    return number
+
+
+def _group_names(group: Any, argument: str) -> tuple[NDArray[Any], Mask]:
+    """A name for each row, and which of them are missing."""
     names = np.fromiter(group, object) if isinstance(group, list | tuple) else np.asarray(group)
     if names.shape[1:] == (1,):
         names = names[:, 0]
     if names.ndim != 1:
-        raise ValueError(f"group must have one name per row, but has shape {names.shape}")
-    same_length("group", len(names), beside, len(used))
-    missing = np.vectorize(is_missing, [bool])(names) if names.dtype == object else names != names
-    if (at_fault := np.flatnonzero(missing & used)).size:
-        raise ValueError(f"group is missing at row {at_fault[0]}")
-    if names.dtype != object:
-        return np.unique(names[used], return_inverse=True)[1].astype(np.int64, copy=False)
-    return _object_numbers(names[used].tolist())
+        raise ValueError(f"{argument} must have one name per row, but has shape {names.shape}")
+    if names.dtype == object:
+        return names, np.fromiter(map(is_missing, names), bool, len(names))
+    return names, names != names
+
+
+def _name_numbers(names: NDArray[Any]) -> Indices:
+    if names.dtype == object:
+        return _object_numbers(names.tolist())
+    return np.unique(names, return_inverse=True)[1].astype(np.int64, copy=False)
 
 
 def _object_numbers(names: list[Any]) -> Indices:

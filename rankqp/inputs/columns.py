@@ -1,7 +1,6 @@
 """Sorts a table's columns into numbers, categories and fingerprints, once, at fit."""
 
 import json
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from rankqp._core.scan import Tally, compress_rows, first_out_of_range
+from rankqp.caller import warn_caller
 from rankqp.exceptions import DistinctTextWarning
 from rankqp.inputs.cells import LARGEST, Floats, Indices, Mask, reads_as_number
 from rankqp.inputs.series import Column, Kind
@@ -234,11 +234,10 @@ def _levels(column: Column, used: Mask) -> tuple[str | None, ...]:
                 "with NaN for a gap. A categorical dtype of strings marks them as a category"
             )
         if n_cells >= DISTINCT_LEAST and len(names) >= DISTINCT_SHARE * n_cells:
-            warnings.warn(
+            warn_caller(
                 f"X's column {column.origin.columns[0]!r} has {len(names):,} distinct values in "
                 f"{n_cells:,} cells of text, so as a category it says almost nothing. If it is an "
                 "id, drop it. If it holds dates or molecules, convert it.",
                 DistinctTextWarning,
-                stacklevel=4,
             )
     return (*names, None) if counts[None] else tuple(names)

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from rankqp.caller import warn_caller
+from rankqp.exceptions import RowOrderWarning
+
 
 def row_names(value: Any) -> Any:
     """A pandas object's index, or the one that a Ranking was made with, or None."""
@@ -13,20 +16,43 @@ def row_names(value: Any) -> Any:
 
 
 def same_row_order(**arguments: Any) -> None:
-    """Refuse arguments that name the same rows in different orders: either could be meant."""
-    if (pandas := sys.modules.get("pandas")) is None:
+    """Refuse arguments that name the same rows in different orders: either could be meant.
+
+    The index that a Ranking's ids came with is only a hint, since it may have been reset.
+    """
+    if "pandas" not in sys.modules:
         return
-    named = [
-        (key, rows) for key, value in arguments.items() if (rows := row_names(value)) is not None
-    ]
-    for (first, rows), (second, other) in combinations(named, 2):
-        rows, other = pandas.Index(rows), pandas.Index(other)
-        if len(rows) == len(other) and not rows.equals(other) and rows.isin(other).all():
+    named = {
+        key: rows for key, value in arguments.items() if (rows := row_names(value)) is not None
+    }
+    for first, second in combinations(named, 2):
+        if _is_reordered(named[first], named[second]):
             raise ValueError(
                 f"{second} and {first} have the same index in different orders. Rows are matched "
                 f"by position: put them in one order, as with .loc[{first}.index], or pass plain "
                 "arrays if their positions do match"
             )
+    for key, value in arguments.items() if named else ():
+        if (index := getattr(value, "__item_index__", None)) is None:
+            continue
+        if other := next((name for name in named if _is_reordered(index, named[name])), None):
+            warn_caller(
+                f"{key} was made from ids whose index is that of {other} in another order, as if "
+                "the table had been sorted since. Rows are matched by position: make the ranking "
+                "after sorting, or give its items as a list if their positions do match.",
+                RowOrderWarning,
+            )
+
+
+def _is_reordered(rows: Any, other: Any) -> bool:
+    rows, other = map(sys.modules["pandas"].Index, (rows, other))
+    return len(rows) == len(other) and not rows.equals(other) and rows.isin(other).all()
+
+
+def item_index(items: Any) -> Any:
+    """The index of a pandas column of ids, or the ids if they are an index, or None."""
+    pandas = sys.modules.get("pandas")
+    return items if pandas and isinstance(items, pandas.Index) else row_names(items)
 
 
 def column_names(table: Any) -> list[str]:

@@ -1,27 +1,50 @@
 """What every fitted model has: checked arrays, a record of its fit, and `save`."""
 
 import json
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import partial
-from typing import Any, ClassVar, TypeVar
+from functools import cache, partial
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rankqp._core.scan import first_out_of_range
 from rankqp.inputs.checks import Floats
 from rankqp.models import archive
 
 ModelT = TypeVar("ModelT", bound="Model")
 
+LARGEST = sys.float_info.max
 RECORDS = ("provenance", "metadata")  # the fields that a file holds as JSON
 SOURCE_DTYPES: dict[type, str] = {float: "fiub", int: "iub", bool: "b", str: "U"}
 
 
+class _Layout(NamedTuple):
+    axes: tuple[str, ...]
+    dtype: type
+    allow_nan: bool
+
+    def checked(self, given: Any, name: str, lengths: dict[str, int]) -> NDArray[Any]:
+        """A read-only copy. `lengths` remembers the axes that have been seen."""
+        given = np.asarray(given)
+        if given.size and given.dtype.kind not in SOURCE_DTYPES[self.dtype]:
+            raise ValueError(f"{name} holds {given.dtype}, not {self.dtype.__name__}")
+        value = given.astype(np.int64 if self.dtype is int else self.dtype, order="C")
+        expected = tuple(map(lengths.setdefault, self.axes, value.shape))
+        if value.ndim != len(self.axes) or value.shape != expected:
+            raise ValueError(f"{name} has the shape {value.shape}, not {self.axes}")
+        if self.dtype is float and first_out_of_range(value.ravel(), LARGEST, self.allow_nan) >= 0:
+            raise ValueError(f"{name} is not finite")
+        value.setflags(write=False)
+        return value
+
+
 def array(*axes: str, dtype: type = float, allow_nan: bool = False) -> Any:
     """Declares a model's field, of float, int, bool or str. Axes of one name have one length."""
-    return field(metadata={"axes": axes, "dtype": dtype, "allow_nan": allow_nan}, repr=False)
+    return field(metadata={"layout": _Layout(axes, dtype, allow_nan)}, repr=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -40,22 +63,19 @@ class Model(ABC):
     metadata: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        """Take a private copy of each field. The compiled code trusts the shapes checked here."""
+        """Take a private copy of each array. The compiled code trusts the shapes checked here."""
         lengths: dict[str, int] = {}
-        for declared in fields(self):
-            name, given = declared.name, getattr(self, declared.name)
-            if name in RECORDS:
-                value: Any = json.loads(_as_json(given, name))
-            else:
-                value = _checked(given, name, lengths, **declared.metadata)
-            object.__setattr__(self, name, value)
+        for name, layout in _layouts(type(self)).items():
+            object.__setattr__(self, name, layout.checked(getattr(self, name), name, lengths))
         if lengths["names"] not in (0, self.n_features_in_):
             raise ValueError(f"{lengths['names']} names do not fit {self.n_features_in_} features")
 
     @classmethod
     def from_members(cls: type[ModelT], members: dict[str, Any]) -> ModelT:
         """From the arrays in a file."""
-        return cls(**members | {name: json.loads(str(members.get(name, ""))) for name in RECORDS})
+        for name in RECORDS:
+            members[name] = _mapping(json.loads(str(members.get(name, ""))), name)
+        return cls(**members)
 
     @property
     @abstractmethod
@@ -79,7 +99,7 @@ class Model(ABC):
         `metadata` is a mapping that JSON can hold. None keeps what the model has.
         """
         members = self._fields() | ({} if metadata is None else {"metadata": metadata})
-        members |= {name: _as_json(members[name], name) for name in RECORDS}
+        members |= {name: _as_json(_mapping(members[name], name), name) for name in RECORDS}
         archive.write(path, self.kind, members)
 
     def _fields(self) -> dict[str, Any]:
@@ -92,32 +112,20 @@ class Model(ABC):
         return f"<rankqp {self.kind} model of {self.n_features_in_} features>"
 
 
-def _checked(
-    given: Any,
-    name: str,
-    lengths: dict[str, int],
-    axes: tuple[str, ...],
-    dtype: type,
-    allow_nan: bool,
-) -> NDArray[Any]:
-    """A read-only copy. `lengths` remembers the axes that have been seen."""
-    given = np.asarray(given)
-    if given.size and given.dtype.kind not in SOURCE_DTYPES[dtype]:
-        raise ValueError(f"{name} holds {given.dtype}, not {dtype.__name__}")
-    value: NDArray[Any] = np.array(given, np.int64 if dtype is int else dtype, order="C")
-    if value.ndim != len(axes) or any(
-        lengths.setdefault(axis, n) != n for axis, n in zip(axes, value.shape, strict=True)
-    ):
-        raise ValueError(f"{name} has the shape {value.shape}, not {axes}")
-    if dtype is float and (np.isinf(value) if allow_nan else ~np.isfinite(value)).any():
-        raise ValueError(f"{name} is not finite")
-    value.flags.writeable = False
-    return value
+@cache
+def _layouts(model: Any) -> dict[str, _Layout]:
+    return {
+        each.name: each.metadata["layout"] for each in fields(model) if each.name not in RECORDS
+    }
 
 
-def _as_json(record: Any, name: str) -> str:
+def _mapping(record: Any, name: str) -> Mapping[str, Any]:
     if not isinstance(record, Mapping):
         raise TypeError(f"{name} must be a mapping, not a {type(record).__name__}")
+    return record
+
+
+def _as_json(record: Mapping[str, Any], name: str) -> str:
     try:
         return json.dumps(record, default=_plain, allow_nan=False)
     except (TypeError, ValueError) as error:

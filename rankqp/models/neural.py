@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rankqp._core.moments import standardised
 from rankqp._core.units import forward
 from rankqp.inputs.checks import Floats
 from rankqp.models.base import array
 from rankqp.models.scaled import ScaledModel
-
-BLOCK = 4096  # rows that are scaled at a time
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -31,11 +30,7 @@ class NeuralModel(ScaledModel):
 
     def predict(self, X: ArrayLike) -> Floats:
         """One score for each row of X."""
-        return self._by_blocks(X, self._scores)
+        return self._by_blocks(X, self._scores) + self.intercept
 
     def _scores(self, X: Floats) -> Floats:
-        scores = np.empty(len(X))
-        for first in range(0, len(X), BLOCK):
-            Z = np.multiply(X[first : first + BLOCK] - self.shift, self.factor, order="C")
-            scores[first : first + BLOCK] = forward(Z, self._parameters)
-        return scores + self.intercept
+        return forward(standardised(X, self.shift, self.factor), self._parameters)

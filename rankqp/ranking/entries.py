@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp.inputs import checks
+from rankqp.inputs import checks, frames
 from rankqp.inputs.cells import Indices, is_missing
+from rankqp.ranking.sources import LONE_SOURCE, Sources
 from rankqp.ranking.tiers import TieredLists
 
 
@@ -32,6 +33,7 @@ class Items:
     def __init__(self, items: Any) -> None:
         self.row_of_id: dict[Any, int] | None = None
         self.row_names: NDArray[np.object_] | None = None
+        self.index = frames.item_index(items)
         if isinstance(items, Integral):
             self.n_rows = checks.count(items, "items", least=0)
             return
@@ -48,6 +50,9 @@ class Items:
                 ) from None
             if first != row:
                 raise ValueError(f"items has the id {name!r} twice, at rows {first} and {row}")
+
+    def ranked_by(self, lists: TieredLists) -> Sources:
+        return Sources(self.n_rows, {LONE_SOURCE: lists}, self.row_names, item_index=self.index)
 
     def row(self, entry: Any, argument: str, index: int) -> int:
         if self.row_of_id is not None:

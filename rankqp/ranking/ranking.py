@@ -68,8 +68,7 @@ class Ranking:
         """
         frames.same_row_order(orders=orders, judge=judge)
         table = Items(items)
-        lists = read_orders(orders, table, judge)
-        return ranking_of(Sources(table.n_rows, {LONE_SOURCE: lists}, table.row_names))
+        return ranking_of(table.ranked_by(read_orders(orders, table, judge)))
 
     @classmethod
     def from_pairs(
@@ -81,8 +80,7 @@ class Ranking:
         """
         frames.same_row_order(pairs=pairs, weight=weight, judge=judge)
         table = Items(items)
-        lists = read_pairs(pairs, table, weight, judge)
-        return ranking_of(Sources(table.n_rows, {LONE_SOURCE: lists}, table.row_names))
+        return ranking_of(table.ranked_by(read_pairs(pairs, table, weight, judge)))
 
     @classmethod
     def combine(cls, /, **sources: Ranking | ArrayLike) -> Ranking:
@@ -97,6 +95,11 @@ class Ranking:
     def __row_names__(self) -> Any:
         """The protocol by which `inputs.frames` compares the orders of arguments' rows."""
         return self._sources.row_names
+
+    @property
+    def __item_index__(self) -> Any:
+        """The same, for the index that the ids came with."""
+        return self._sources.item_index
 
     def __len__(self) -> int:
         return self._sources.n_rows

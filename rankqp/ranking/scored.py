@@ -3,8 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rankqp._core.tiering import group_order, tier_by_key
 from rankqp.inputs import checks, frames
+from rankqp.inputs.cells import Floats
 from rankqp.inputs.scores import exact_scores, grades_of
 from rankqp.ranking.sources import LONE_SOURCE, Reading, Sources
 from rankqp.ranking.tiers import TieredLists
@@ -20,16 +23,25 @@ def read_scored(
     reading = Reading(np.array(values, float), reverse, is_estimate, group is not None, grades)
     if is_estimate:
         checks.reals(reading.values, name, allow_nan=True)
-    ranked = values == values
-    rows = np.flatnonzero(ranked)
-    key = values[rows]
-    if not reverse:  # ~ reverses integers of any sign and width without overflow
-        key = -key if key.dtype.kind == "f" else ~key
+    keys = _sort_keys(values, reading.values)
+    ranked = keys == keys
+    rows = ranked.nonzero()[0].astype(np.int64, copy=False)
     if group is None:
-        list_id, order = np.zeros(len(rows), dtype=np.int64), np.argsort(key, kind="stable")
+        bounds = np.array([0, len(rows)], dtype=np.int64)
     else:
-        list_id = checks.group_numbers(group, ranked, name)
-        order = np.lexsort((key, list_id))
-    lists = TieredLists.from_sorted(rows[order], list_id[order], key[order])
+        number = checks.group_numbers(group, ranked, name)
+        order, bounds = group_order(number, number.max(initial=-1) + 1)
+        rows = rows[order]
+    if group is not None or len(rows) < len(keys):
+        keys = keys[rows]
+    lists = TieredLists(*tier_by_key(keys if reverse else -keys, rows, bounds))
     row_names = frames.row_names(scores)
     return Sources(len(values), {LONE_SOURCE: lists}, row_names, {LONE_SOURCE: reading})
+
+
+def _sort_keys(values: NDArray[Any], rounded: Floats) -> Floats:
+    """Floats in the values' order. Those that float64 could merge are replaced by their ranks."""
+    is_large = values.dtype.kind in "iu" and np.abs(rounded).max(initial=0) >= 2**53
+    if not (is_large or values.dtype.itemsize > 8):
+        return rounded
+    return np.where(values == values, np.unique(values, return_inverse=True)[1], np.nan)

@@ -1,5 +1,6 @@
 """What a Ranking holds, under the names that the rest of the package uses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -33,6 +34,7 @@ class Sources:
     lists: dict[str, TieredLists]
     row_names: Any = None  # an index or ids, if known: only for noticing a table in another order
     readings: dict[str, Reading] = field(default_factory=dict)  # of the sources made from scores
+    item_index: Any = None  # the index that the ids came with: a weaker sign of the rows' order
     _compiled: dict[str, Lists] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -49,8 +51,9 @@ class Sources:
                 lists[name] = source
                 if inner in part.readings:
                     readings[name] = part.readings[inner]
-        row_names = (part.row_names for part in parts.values() if part.row_names is not None)
-        return cls(parts[first].n_rows, lists, next(row_names, None), readings)
+        row_names = _first_given(part.row_names for part in parts.values())
+        item_index = _first_given(part.item_index for part in parts.values())
+        return cls(parts[first].n_rows, lists, row_names, readings, item_index)
 
     def among(self, rows: Any) -> "Sources":
         """The sources among some rows (a slice, a mask or an index array), renumbered."""
@@ -60,8 +63,10 @@ class Sources:
             name: replace(reading, values=reading.values[picked])
             for name, reading in self.readings.items()
         }
-        row_names = None if self.row_names is None else self.row_names[picked]
-        return Sources(len(picked), lists, row_names, readings)
+        row_names, item_index = (
+            None if names is None else names[picked] for names in (self.row_names, self.item_index)
+        )
+        return Sources(len(picked), lists, row_names, readings, item_index)
 
     def is_ranked(self) -> NDArray[np.bool_]:
         """Per row: whether it is in any pair."""
@@ -72,26 +77,36 @@ class Sources:
 
     def total_weight(self, weighting: str) -> float:
         """Σ c_ab."""
-        checks.one_of(weighting, "weighting", WEIGHTINGS)
-        return float(sum(np.sum(s.weights(weighting) * s.n_below) for s in self.lists.values()))
+        lists = self.compiled(weighting)
+        n_below = _joined([source.n_below for source in self.lists.values()])
+        return float(np.einsum("i,i", n_below, np.asarray(lists.weight)))
 
     def compiled(self, weighting: str) -> Lists:
         """All sources end to end, with their weights, as the compiled kernels read them."""
         checks.one_of(weighting, "weighting", WEIGHTINGS)
         if weighting not in self._compiled:
             parts = list(self.lists.values())
-            starts = np.cumsum([0] + [len(part.rows) for part in parts])
-            shifted = list(zip(parts, starts, strict=False))
-            self._compiled[weighting] = Lists(
-                _joined([part.rows for part in parts]),
-                _joined([part.below + start if start else part.below for part, start in shifted]),
-                _joined([part.bounds[:-1] + start for part, start in shifted] + [starts[-1:]]),
-                _joined([part.weights(weighting) for part in parts]),
-            )
+            whole = parts[0] if len(parts) == 1 else _end_to_end(parts)
+            weights = _joined([part.weights(weighting) for part in parts])
+            self._compiled[weighting] = Lists(whole.rows, whole.below, whole.bounds, weights)
         return self._compiled[weighting]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Sources, (self.n_rows, self.lists, self.row_names, self.readings)
+        return Sources, (self.n_rows, self.lists, self.row_names, self.readings, self.item_index)
+
+
+def _first_given(values: Iterable[Any]) -> Any:
+    return next((value for value in values if value is not None), None)
+
+
+def _end_to_end(parts: list[TieredLists]) -> TieredLists:
+    starts = np.cumsum([0] + [len(part.rows) for part in parts], dtype=np.int64)
+    shifted = list(zip(parts, starts, strict=False))
+    return TieredLists(
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.below + start for part, start in shifted]),
+        np.concatenate([part.bounds[:-1] + start for part, start in shifted] + [starts[-1:]]),
+    )
 
 
 def _joined(arrays: list[Any]) -> Any:

@@ -64,7 +64,7 @@ class TieredLists:
 
     @property
     def sizes(self) -> Indices:
-        return np.diff(self.bounds)
+        return self.bounds[1:] - self.bounds[:-1]
 
     @property
     def list_id(self) -> Indices:
@@ -75,7 +75,7 @@ class TieredLists:
         return self.per_entry(self.bounds[1:]) - self.below
 
     def per_entry(self, per_list: NDArray[Any]) -> NDArray[Any]:
-        return np.repeat(per_list, self.sizes)
+        return per_list.repeat(self.sizes)
 
     def weights(self, weighting: str) -> Floats:
         """c_ab for each entry a. Under every weighting it depends on the upper entry alone."""

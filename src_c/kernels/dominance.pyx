@@ -1,4 +1,4 @@
-"""Sums over the pairs that two orderings agree on, in O(m log m): the metrics' one sweep.
+"""Sums over the pairs that two orderings agree on, in O(m log m), for the weighted metrics.
 
 Rows are laid out group by group, and group i is the rows bounds[i]:bounds[i + 1].
 """
@@ -22,7 +22,6 @@ cdef class Dominance:
     cdef readonly object order  # the rows in ascending order of x, group by group
     cdef readonly object count  # in that order: how many rows each dominates
     cdef readonly double excess  # Σ (x_a − x_b) over those pairs
-    cdef readonly int64_t n_tied  # pairs with z_a = z_b, whatever their x
 
     cdef const double[::1] x, z
     cdef const int64_t[::1] by_z
@@ -48,7 +47,6 @@ cdef class Dominance:
             if self.z[self.by_z[i]] != self.z[self.by_z[first_equal]]:
                 level, first_equal = level + 1, i
             self.level[self.by_z[i]] = level
-            self.n_tied += i - first_equal
         return level + 1
 
     cdef int climb(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_levels) except -1 nogil:

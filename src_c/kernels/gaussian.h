@@ -5,7 +5,7 @@
 #define GROUP 16
 
 /* `centres` is [group][feature][GROUP], and `out` has one value for each padded centre. */
-INLINE void exponents(const double *restrict x, int64_t n_features, int64_t n_groups,
+INLINE void exponents_body(const double *restrict x, int64_t n_features, int64_t n_groups,
                       const double *restrict centres, const double *restrict gamma,
                       double *restrict out) {
     for (int64_t g = 0; g < n_groups; g++) {
@@ -22,29 +22,27 @@ INLINE void exponents(const double *restrict x, int64_t n_features, int64_t n_gr
         for (int i = 0; i < GROUP; i++) out[g * GROUP + i] = -gamma[g * GROUP + i] * squared[i];
     }
 }
-
-INLINE void gaussians_body(const double *x, int64_t n_features, int64_t n_groups,
-                           const double *centres, const double *gamma, double *restrict out) {
-    exponents(x, n_features, n_groups, centres, gamma, out);
-#pragma omp simd
-    for (int64_t i = 0; i < n_groups * GROUP; i++) out[i] = vector_exp(out[i]);
-}
-KERNEL(gaussians,
+KERNEL(exponents,
        (const double *x, int64_t n_features, int64_t n_groups, const double *centres,
         const double *gamma, double *out),
        (x, n_features, n_groups, centres, gamma, out))
 
-/* The sum of weight times Gaussian. The weights are padded with zeros, like the centres. */
-INLINE void gaussian_sum_body(const double *x, int64_t n_features, int64_t n_groups,
-                              const double *centres, const double *gamma, const double *weight,
-                              double *restrict scratch, double *total) {
+/* In place, for a multiple of GROUP values. Two at a step give the processor two chains to run. */
+INLINE void exponentiate_body(double *values, int64_t n) {
+    double *restrict first = values, *restrict second = values + n / 2;
+#pragma omp simd
+    for (int64_t i = 0; i < n / 2; i++) {
+        double a = vector_exp(first[i]), b = vector_exp(second[i]);
+        first[i] = a, second[i] = b;
+    }
+}
+KERNEL(exponentiate, (double *values, int64_t n), (values, n))
+
+INLINE void weighted_sum_body(const double *values, const double *weight, int64_t n, double *total) {
     double sum = 0;
-    exponents(x, n_features, n_groups, centres, gamma, scratch);
 #pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < n_groups * GROUP; i++) sum += weight[i] * vector_exp(scratch[i]);
+    for (int64_t i = 0; i < n; i++) sum += weight[i] * values[i];
     *total = sum;
 }
-KERNEL(gaussian_sum,
-       (const double *x, int64_t n_features, int64_t n_groups, const double *centres,
-        const double *gamma, const double *weight, double *scratch, double *total),
-       (x, n_features, n_groups, centres, gamma, weight, scratch, total))
+KERNEL(weighted_sum, (const double *values, const double *weight, int64_t n, double *total),
+       (values, weight, n, total))

@@ -5,6 +5,15 @@ import numpy as np
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t
 
+from rankqp._core.cpu cimport vector_level
+
+
+cdef extern from "scan.h" nogil:
+    void sum_of_magnitudes(int level, const double* values, int64_t n, double* total)
+
+cdef enum:
+    STRETCH = 1024
+
 
 def first_out_of_range(const double[::1] values, double limit, bint allow_nan):
     """The index of the first value beyond ±limit, or of a NaN unless those are allowed; or −1."""
@@ -17,10 +26,16 @@ def first_out_of_range(const double[::1] values, double limit, bint allow_nan):
 
 
 cdef Py_ssize_t scan(const double[::1] values, double limit, bint allow_nan) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(values.shape[0]):
-        if not fabs(values[i]) <= limit and (values[i] == values[i] or not allow_nan):
-            return i
+    cdef Py_ssize_t i, stop, start = 0
+    cdef double total
+    while start < values.shape[0]:
+        stop = min(start + STRETCH, values.shape[0])
+        sum_of_magnitudes(vector_level(), &values[start], stop - start, &total)
+        if not total <= limit:
+            for i in range(start, stop):
+                if not fabs(values[i]) <= limit and (values[i] == values[i] or not allow_nan):
+                    return i
+        start = stop
     return -1
 
 

@@ -1,0 +1,6 @@
+from rankqp.inputs.cells import Floats, Indices
+
+def tier_by_key(
+    keys: Floats, rows: Indices, bounds: Indices
+) -> tuple[Indices, Indices, Indices]: ...
+def group_order(group: Indices, n_groups: int) -> tuple[Indices, Indices]: ...
