@@ -88,6 +88,15 @@ def test_only_the_used_rows_fix_the_kinds(hold):
     assert_array_equal(cells.numbers, [[1], [2], [3], [4]])
 
 
+@each_holder
+def test_numbers_of_mixed_types_with_gaps(hold):
+    data = {"count": [2**60, None, 1], "flag": [True, None, False], "mass": [0.5, 1.5, None]}
+    for names in (["count", "flag", "mass"], ["count", "flag"], ["flag"]):
+        X = hold({name: data[name] for name in names})
+        expected = np.array([data[name] for name in names], float).T
+        assert_array_equal(Columns.of(X).read(X).numbers, expected, strict=True)
+
+
 def test_times_do_not_depend_on_their_unit_or_zone():
     times = pd.Series(pd.to_datetime(["2021-03-04 05:06:07.123", "1931-01-01 00:00:00.001"]))
     zoned = times.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")

@@ -70,6 +70,7 @@ def test_copies_of_a_row_make_no_pair_with_each_other():
         Ranking.from_ranks([2, 3, 1]),
         Ranking.from_scores([5, 1, 9]),
         Ranking.from_scores(np.exp([5, 1, 9])),
+        Ranking.from_scores(pl.Series(np.array([[5], [1], [9]]))),
         Ranking.from_scores([-5, -1, -9], reverse=True),
         Ranking.from_scores(np.array([5, 0, 255], np.uint8)),
         Ranking.from_scores(np.array([1, 0, 2]) + 2**60),

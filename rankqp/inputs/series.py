@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Number
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
@@ -14,6 +15,7 @@ from rankqp.inputs.cells import Floats, Origin, category_name, is_missing, reads
 Kind: TypeAlias = Literal["number", "date", "duration", "category"]
 
 TEXT = (str, bytes)
+PLAIN_NUMBERS = {float, int, bool, type(None)}
 CELL_TYPES: dict[Kind, tuple[type, ...]] = {
     "date": (datetime.date, np.datetime64),
     "duration": (datetime.timedelta, datetime.time, np.timedelta64),
@@ -42,8 +44,9 @@ class Column(NamedTuple):
 
         dtype = series.dtype
         if dtype.is_numeric() or dtype == nw.Boolean:
-            is_plain = not (series.null_count() or dtype in (nw.Decimal, nw.Int128, nw.UInt128))
-            return cls((series if is_plain else series.cast(nw.Float64)).to_numpy(), origin)
+            is_exotic = dtype in (nw.Decimal, nw.Int128, nw.UInt128)
+            needs_cast = is_exotic or (dtype == nw.Boolean and series.null_count())
+            return cls((series.cast(nw.Float64) if needs_cast else series).to_numpy(), origin)
         if dtype in (nw.Date, nw.Datetime, nw.Duration):
             return cls(series.to_numpy(), origin)
         cells = np.fromiter(series.to_list(), object, len(series))
@@ -101,8 +104,12 @@ class Column(NamedTuple):
         return f"{self.origin.argument} must hold {kind}s; at {where}: {shown} {fault}"
 
     def _converted(self, kind: Kind) -> Floats:
-        if kind == "number" and self.has_text():
-            self.refuse_text()
+        if kind == "number":
+            if set(map(type, self.cells)) <= PLAIN_NUMBERS:
+                with suppress(OverflowError):  # the loop below finds the cell
+                    return self.cells.astype(float)
+            if self.has_text():
+                self.refuse_text()
         converted = np.full(len(self.cells), np.nan)
         for row, cell in enumerate(self.cells):
             if is_missing(cell):
@@ -131,7 +138,7 @@ def as_series(values: Any) -> Any:
     if arrow and isinstance(values, arrow.Array):
         values = arrow.chunked_array([values])
     series = nw.from_native(values, series_only=True, pass_through=True)
-    return series if isinstance(series, nw.Series) else None
+    return series if isinstance(series, nw.Series) and series.dtype != nw.Array else None
 
 
 def _numpy_time(cell: Any) -> Any:

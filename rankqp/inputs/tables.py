@@ -128,7 +128,12 @@ class FrameTable(Table):
 
     @cached_property
     def is_numeric(self) -> bool:
-        return all(each.dtype.is_numeric() or each.dtype.is_boolean() for each in self._series)
+        import narwhals.stable.v2 as nw
+
+        # Float64 holds any mixture of these. polars would make some others Int128 or objects.
+        plain = (nw.Float64, nw.Float32, nw.Boolean, nw.Int64, nw.Int32, nw.Int16, nw.Int8)
+        unsigned = (nw.UInt32, nw.UInt16, nw.UInt8)
+        return all(isinstance(dtype, plain + unsigned) for dtype in self.data.schema.values())
 
     @cached_property
     def _series(self) -> list[Any]:
@@ -138,7 +143,7 @@ class FrameTable(Table):
         return Column.of(self._series[j][rows], self.origin(rows, [j]))
 
     def _numeric_block(self, rows: slice, allow_nan: bool) -> Floats:
-        return self.floats(dict.fromkeys(range(self.n_columns), "number"), rows, allow_nan)
+        return finite(self.data[rows].to_numpy(), self.origin(rows), allow_nan)
 
 
 class PandasTable(FrameTable):
