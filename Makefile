@@ -7,6 +7,7 @@ WITH_DATA := $(if $(DATA),--data "$(DATA)")
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
 .PHONY: demo test lint sanitize bench paper convergence accuracy clean
+.PHONY: test-wheel test-clang test-oldest test-free-threaded test-aarch64
 
 demo: .venv/with-plot
 	$(BIN)/python examples/demo.py
@@ -27,6 +28,10 @@ lint: .venv/with-test
 sanitize: .venv-sanitize/ready
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc .venv-sanitize/bin/pytest --capture=sys
+
+# Other builds. Each starts from the sdist, so no object file is shared: see CONTRIBUTING.md.
+test-wheel test-clang test-oldest test-free-threaded test-aarch64:
+	PYTHON="$(PYTHON)" tools/test-build.sh $(@:test-%=%)
 
 bench: .venv/with-bench
 	$(ONE_THREAD) $(BIN)/python -m pytest bench --benchmark-json=results/benchmarks.json $(WITH_DATA)

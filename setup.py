@@ -12,7 +12,8 @@ CHECKED = os.environ.get("RANKQP_SANITIZE") == "1"
 BUILD = Path("build", "checked" if CHECKED else "release")
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"] if CHECKED else []
 # No -march=native or -ffast-math: vector.h picks the instruction set at run time.
-FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math"]
+GNU_FLAGS = ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math"]
+FLAGS = ["/std:c11"] if sys.platform == "win32" else GNU_FLAGS  # MSVC knows `restrict` only as C11
 
 # Cython resolves a cimport by package path, so the sources are gathered into one package.
 staged = BUILD / "cython" / "rankqp" / "_core"
@@ -46,6 +47,7 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "freethreading_compatible": True,  # what threads share is read-only
         },
     ),
     options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},

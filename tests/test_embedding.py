@@ -2,10 +2,13 @@
 
 import multiprocessing
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -42,6 +45,22 @@ def test_a_source_folder_that_hides_the_install_says_so(tmp_path):
     unbuilt = shutil.ignore_patterns("*.so", "*.pyd")
     shutil.copytree(Path(rankqp.__file__).parent, tmp_path / "rankqp", ignore=unbuilt)
     assert "hides the installed package" in run_python("import rankqp", tmp_path).stderr
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="Python has a GIL")
+def test_no_compiled_module_switches_the_gil_on():
+    for module in pkgutil.iter_modules(rankqp._core.__path__, "rankqp._core."):
+        import_module(module.name)
+    assert not sys._is_gil_enabled()
+
+
+@each_estimator
+def test_fits_in_several_threads_share_their_input(rng, name):
+    X, y, scores = table(rng)
+    ranking = rankqp.Ranking.from_scores(scores)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: predictions(name, X, y, ranking), range(8)))
+    assert_array_equal(found, [predictions(name, X, y, scores)] * 8)
 
 
 @each_estimator
