@@ -1,14 +1,18 @@
-"""Importing, threads and Ctrl-C."""
+"""Importing, frames, large inputs, threads and Ctrl-C."""
 
 import contextlib
 import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 
 from bench.problems import TERMS, TOTAL_WEIGHT, problem, table
 from rankqp import NeuralRanker, RankPriorRegressor, RBFRankRegressor, RBFRankRegressorCV, solve
@@ -21,6 +25,31 @@ def test_import(duel):
     duel(
         "start Python and import, against scipy.linalg", start("rankqp"), start("scipy.linalg"), 31
     )
+
+
+@pytest.mark.parametrize("dtype", ["bool", "Int64"])
+def test_one_flag_among_numbers(duel, dtype):
+    floats = pd.DataFrame(np.random.default_rng(0).normal(size=(50_000, 21)))
+    floats[20] = (floats[20] > 0) * 1.0
+    mixed, model = floats.astype({20: dtype}), RBFRankRegressor().fit(floats[:300], floats[0][:300])
+    group = f"predict, a frame with one {dtype} column, against floats alone"
+    duel(group, partial(model.predict, mixed), partial(model.predict, floats), 15)
+
+
+@pytest.mark.parametrize("holder", ["memory map", "CSR"])
+@pytest.mark.parametrize("estimator", [RBFRankRegressor, NeuralRanker, RankPriorRegressor])
+def test_scoring_a_library(race, benchmark, tmp_path, estimator, holder):
+    """200,000 fingerprints of 2,048 bits, which as float64 would take 3.3 GB."""
+    bits = (np.random.default_rng(0).random((200, 2048)) < 0.02).astype(np.uint8)
+    model = estimator().fit(bits, bits[:, :200].sum(axis=1))
+    np.save(tmp_path / "library.npy", np.tile(bits, (1000, 1)))
+    library = np.load(tmp_path / "library.npy", mmap_mode="r")
+    library = sparse.csr_array(library) if holder == "CSR" else library
+    tracemalloc.start()
+    race(f"score a library, {holder}", estimator.__name__, partial(model.predict, library), 1)
+    benchmark.extra_info["peak_MB"] = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    assert benchmark.extra_info["peak_MB"] < 200
 
 
 @pytest.mark.parametrize("job", ["hinge", "logistic", "predict"])

@@ -1,8 +1,9 @@
-"""Model selection and the neural ranker, against scikit-learn and LightGBM."""
+"""Whole fits, model selection and the neural ranker, against scikit-learn and LightGBM."""
 
 import numpy as np
 import pytest
 from lightgbm import LGBMRegressor
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import scale
@@ -11,6 +12,28 @@ from bench import data
 from bench.problems import table
 from rankqp import LabelledKFold, NeuralRanker, Ranking, RBFRankRegressor, RBFRankRegressorCV
 from rankqp.metrics import ranking_error
+
+
+def test_ranking_from_a_million_scores(duel):
+    scores = table(10**6, n_labels=0)[2]
+    group = "Ranking.from_scores, a million rows, against np.argsort"
+    duel(group, lambda: Ranking.from_scores(scores), lambda: np.argsort(scores), 9)
+
+
+def test_whole_fit_at_the_papers_size(duel):
+    X, y, scores = table(20, n_labels=20)
+    model = RBFRankRegressor(n_centers=10)
+    group = "whole fit, 20 labels and 20 ranked rows, against Ridge on the labels"
+    duel(group, lambda: model.fit(X, y, scores), lambda: Ridge().fit(X[:20], y[:20]), 501)
+    assert model.solution_.converged
+
+
+@pytest.mark.parametrize("p", [1000, 100_000, 10**6])
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_whole_fit_from_raw_arrays(race, loss, p):
+    data, model = table(p), RBFRankRegressor(loss=loss)
+    race(f"whole fit, {loss}, {p:,} ranked", "rankqp", lambda: model.fit(*data), 3)
+    assert model.solution_.converged
 
 
 @pytest.mark.parametrize("name", ["rankqp", "GridSearchCV"])
