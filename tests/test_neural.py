@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table, truth
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -93,13 +93,15 @@ def test_one_row_a_group_warns(rng):
         assert np.ptp(NeuralRanker().fit(X, y, group=np.arange(len(y))).predict(X)) == 0
 
 
-def test_groups_are_routed_to_the_score_of_a_pipeline(rng):
+def test_a_pipeline_is_scored_with_metadata_routing_on(rng):
     X, y, _ = table(rng, n_labels=60, n_ranked=0, noise=1)
-    group, folds = np.arange(60) % 2, KFold(2)
+    group, (train, test) = np.arange(30) % 2, np.arange(60).reshape(2, 30)
     pipeline = make_pipeline(StandardScaler(), NeuralRanker(n_hidden=2, alpha=3))
     with sklearn.config_context(enable_metadata_routing=True):
-        search = GridSearchCV(pipeline, {}, cv=folds, error_score="raise").fit(X, y, group=group)
-    train, test = next(folds.split(X))
-    scores = pipeline.fit(X[train], y[train], neuralranker__group=group[train]).predict(X[test])
-    error = reference.ranking_error(y[test], scores, "zero_one", group=group[test])
-    assert search.cv_results_["split0_test_score"][0] == pytest.approx(1 - error)
+        search = GridSearchCV(pipeline, {}, cv=[(train, test)], error_score="raise").fit(X, y)
+        grouped = pipeline.fit(X[train], y[train]).score(X[test], y[test], group=group)
+    for score, groups in ((search.best_score_, None), (grouped, group)):
+        error = reference.ranking_error(
+            y[test], pipeline.predict(X[test]), "zero_one", group=groups
+        )
+        assert score == pytest.approx(1 - error)

@@ -25,9 +25,11 @@ clang)
     "$bin/pytest"
     ;;
 oldest)
-    # Each lower bound in pyproject.toml becomes an exact version.
-    sed -n '/^dependencies/,/^]/p' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*' |
-        sed 's/>=/==/' >"$work/oldest.txt"
+    # The lower bounds of the dependencies, and of the frame libraries, become exact versions.
+    {
+        sed -n '/^dependencies/,/^]/p' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*'
+        grep -oE '(pandas|polars|pyarrow)>=[0-9.]*' pyproject.toml
+    } | sed 's/>=/==/' >"$work/oldest.txt"
     "$bin/pip" install --quiet --requirement "$work/oldest.txt" "$sdist[test]"
     "$bin/pytest"
     ;;
