@@ -4,11 +4,10 @@ from typing import Literal, overload
 
 from numpy.typing import ArrayLike
 
-from rankqp._core.hinge import hinge_loss
-from rankqp._core.logistic import logistic_loss
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 from rankqp.ranking import Ranking, aligned_sources
+from rankqp.solvers.losses import LOSSES
 
 
 @overload
@@ -42,20 +41,19 @@ def pairwise_loss(
 ) -> tuple[float, Floats] | tuple[float, Floats, Floats]:
     """Σ c_ab · ℓ((f_a − f_b) / margin) over all pairs, and its gradient in the scores f.
 
-    `loss` is "hinge", ℓ(t) = max(0, 1 − t), or "logistic", ℓ(t) = log(1 + e^−t). For the logistic
-    loss, `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
-    O(p log p) with the hinge and O(p) with the logistic loss.
+    `loss` is "hinge", ℓ(t) = max(0, 1 − t), or "logistic", ℓ(t) = log(1 + e^−t); or it is
+    "listwise", the Plackett–Luce loss of each item against all those below it. For the last two,
+    `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
+    O(p log p) with the hinge and O(p) with the others.
     """
-    checks.one_of(loss, "loss", ("hinge", "logistic"))
+    checks.one_of(loss, "loss", [name for name in LOSSES if name != "hard"])
     margin = checks.positive(margin, "margin")
     frames.same_row_order(scores=scores, ranking=ranking)
     scores = checks.reals(scores, "scores")
     lists = aligned_sources(ranking, len(scores), "scores").compiled(weighting)
-    if loss == "logistic":
-        return logistic_loss(lists, scores, margin, hessian)
-    if hessian:
-        raise ValueError('hessian=True needs loss="logistic": the hinge has no curvature')
-    return hinge_loss(lists, scores, margin, 1 / margin)
+    if hessian and loss == "hinge":
+        raise ValueError("hessian=True needs a smooth loss: the hinge has no curvature")
+    return LOSSES[loss].build(lists, margin, weighting).at(scores, hessian)
 
 
 def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit
+from scipy.special import expit, logsumexp, softmax
 
 WEIGHTINGS = ["uniform", "ndcg", "ndcg_linear"]
 
@@ -58,6 +58,48 @@ def pair_loss(f, pairs, loss, margin=1.0):
 
     gradient = (by(lower, pull) - by(upper, pull)) / margin
     return np.sum(c * value), gradient, (by(upper, bend) + by(lower, bend)) / margin**2
+
+
+def choices(scores, group=None, weighting="uniform"):
+    """(item, the items below it, W) for each term of the listwise loss."""
+    upper, lower, c = score_pairs(scores, group, weighting)
+    return [
+        (a, lower[upper == a], 1.0 if weighting == "uniform" else c[upper == a].sum())
+        for a in np.unique(upper)
+    ]
+
+
+def listwise_loss(f, terms, margin=1.0):
+    """Value, gradient and Hessian."""
+    value, gradient, hessian = 0.0, np.zeros(len(f)), np.zeros((len(f), len(f)))
+    for a, below, weight in terms:
+        rows = np.r_[a, below]
+        t = (f[rows] - f[a]) / margin
+        chance = softmax(t)
+        value += weight * np.logaddexp(0, logsumexp(t[1:]))
+        gradient[rows] += weight * np.r_[-chance[1:].sum(), chance[1:]] / margin
+        covariance = np.diag(chance) - np.outer(chance, chance)
+        hessian[np.ix_(rows, rows)] += weight * covariance / margin**2
+    return value, gradient, hessian
+
+
+def listwise_optimum(Phi, y, terms, alpha=1.0, rank_weight=1.0, margin=1.0):
+    """(the objective as a function, its minimiser from SciPy)."""
+    known = ~np.isnan(y)
+    H, b = Phi[known].T @ Phi[known] + alpha * np.eye(Phi.shape[1]), Phi[known].T @ y[known]
+
+    def value(w):
+        ridge = 0.5 * np.nansum((y - Phi @ w) ** 2) + 0.5 * alpha * w @ w
+        return ridge + rank_weight * listwise_loss(Phi @ w, terms, margin)[0]
+
+    return value, minimize(
+        value,
+        np.zeros(len(b)),
+        jac=lambda w: H @ w - b + rank_weight * listwise_loss(Phi @ w, terms, margin)[1] @ Phi,
+        hess=lambda w: H + rank_weight * Phi.T @ listwise_loss(Phi @ w, terms, margin)[2] @ Phi,
+        method="trust-exact",
+        options={"gtol": 1e-11},
+    ).x
 
 
 def objective(w, Phi, y, pairs, loss="hinge", alpha=1.0, rank_weight=1.0, margin=1.0):

@@ -101,16 +101,19 @@ def test_fit_then_fit_in_a_forked_pool(rng, name):
         "solve(X, y, y, solver='active_set', alpha=1e-6)",
         "solve(X * np.geomspace(1, 1e-5, 60), y, y, loss='logistic', solver='gradient_descent', "
         "alpha=1e-12, tol=1e-30, max_iter=10**12)",
+        "solve(sparse.random(6000, 9000, 0.01, random_state=rng) @ "
+        "sparse.diags(np.geomspace(1, 1e4, 9000)), None, np.r_[y, y][:6000], alpha=1e-6)",
     ],
 )
 def test_ctrl_c_is_noticed_inside_the_compiled_loops(tmp_path, call):
     code = f"""
 import signal, numpy as np
 from rankqp import solve
+from scipy import sparse
 rng = np.random.default_rng(0)
 X, y = rng.normal(size=(4000, 60)), rng.normal(size=4000)
 def interrupt_once_solving(_, frame):
-    if frame.f_code.co_name == "run":
+    if frame.f_code.co_name == "_run":
         signal.setitimer(signal.ITIMER_REAL, 0)
         raise KeyboardInterrupt
 signal.signal(signal.SIGALRM, interrupt_once_solving)
@@ -119,7 +122,7 @@ signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
 """
     traceback = run_python(code, tmp_path).stderr
     assert traceback.endswith("KeyboardInterrupt\n")
-    assert "rankqp._core.solver.Solver.solve" in traceback
+    assert "rankqp._core.algorithm.Algorithm.solve" in traceback
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")

@@ -1,16 +1,18 @@
 """What solve accepts, what it refuses, and what it says."""
 
 import dataclasses
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from problems import problem
+from scipy import sparse
 
-from rankqp import Ranking, solve
+from rankqp import Ranking, RBFRankRegressor, RBFRankRegressorCV, solve
 
-LOSSES = ["hinge", "logistic", "hard"]
+LOSSES = ["hinge", "logistic", "listwise", "hard"]
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -48,7 +50,7 @@ def test_a_zero_objective_has_no_gap(ranking):
     assert (found.objective, found.gap, found.converged) == (0, 0, True)
 
 
-@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "listwise"])
 @pytest.mark.parametrize("unit", [1e-9, 1e9])
 def test_tolerances_are_relative(rng, loss, unit):
     Phi, y, scores = problem(rng)
@@ -56,7 +58,7 @@ def test_tolerances_are_relative(rng, loss, unit):
     assert_allclose(scaled.coef / unit, solve(Phi, y, scores, loss=loss, tol=1e-13).coef, atol=1e-5)
 
 
-@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "listwise"])
 @pytest.mark.parametrize("size", [0, 1, 1e6, 1e90])
 def test_the_start_does_not_change_the_optimum(rng, loss, size):
     Phi, y, scores = problem(rng)
@@ -91,6 +93,33 @@ def test_the_all_pairs_solver_refuses_what_would_not_fit(loss):
 
 
 @pytest.mark.parametrize(
+    ("shape", "options"),
+    [((20_000, 6000), {"loss": "hard"}), ((30_000, 900), {"solver": "active_set"})],
+)
+def test_a_problem_past_a_limit_is_refused_before_phi_is_converted(shape, options):
+    Phi, y = np.broadcast_to(np.float32(1), shape), np.arange(float(shape[0]))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=r"must have 1 to|over the limit"):
+            solve(Phi, y, y, **options)
+        assert tracemalloc.get_traced_memory()[1] < Phi.size
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("estimator", [RBFRankRegressor, RBFRankRegressorCV])
+def test_an_estimator_refuses_too_many_pairs_before_it_builds_its_design(rng, estimator):
+    X = rng.normal(size=(30_000, 2))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="over the limit"):
+            estimator(solver="active_set", n_centers=500).fit(X, X[:, 0], X[:, 1])
+        assert tracemalloc.get_traced_memory()[1] < 500 * len(X)
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"Phi": [[1, 2], [3, np.inf]]}, "Phi has inf at row 1, column 1"),
@@ -98,7 +127,12 @@ def test_the_all_pairs_solver_refuses_what_would_not_fit(loss):
         ({"Phi": [[1, 2], [3]]}, "Phi is not a regular array"),
         ({"Phi": [1, 2]}, "Phi must be 2-dimensional"),
         ({"Phi": np.ones((2, 0))}, "Phi has 0 columns"),
-        ({"Phi": np.ones((2, 5001))}, "5,001 columns, but must have 1 to 5,000"),
+        ({"Phi": np.ones((2, 5001)), "loss": "hard"}, "5,001 columns, but must have 1 to 5,000"),
+        ({"Phi": sparse.csr_array((2, 2**26 + 1))}, "must have 1 to 67,108,864"),
+        ({"Phi": sparse.coo_array([[1, 2], [np.nan, 0]])}, "Phi has NaN at row 1, column 0"),
+        ({"Phi": sparse.csr_array(([1.0], [7], [0, 1, 1]), (2, 2))}, "indices are out of range"),
+        ({"y": None, "ranking": None}, "nothing to fit"),
+        ({"y": None, "loss": "hard"}, "needs y"),
         ({"Phi": np.eye(2) * 1j}, "Phi must hold real numbers"),
         ({"y": [1, -np.inf]}, "y has -inf at row 1"),
         ({"y": [np.nan, np.nan]}, "y has no labels"),

@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from rankqp._core.solver import Solver
+from rankqp._core.algorithm import Algorithm
 
 @disjoint_base
-class AllPairsHinge(Solver): ...
+class AllPairsHinge(Algorithm): ...

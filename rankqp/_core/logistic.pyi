@@ -1,6 +1,6 @@
-from rankqp._core.lists import Lists
-from rankqp.inputs.checks import Floats
+from typing_extensions import disjoint_base
 
-def logistic_loss(
-    lists: Lists, scores: Floats, margin: float, hessian: bool
-) -> tuple[float, Floats] | tuple[float, Floats, Floats]: ...
+from rankqp._core.loss import Loss
+
+@disjoint_base
+class LogisticLoss(Loss): ...

@@ -17,7 +17,7 @@ from rankqp.inputs.checks import Floats
 from rankqp.models.rbf import RBFModel
 from rankqp.ranking import aligned_sources, ranking_of
 from rankqp.solvers import solve
-from rankqp.solvers.method import MAX_COLUMNS
+from rankqp.solvers.method import MAX_COLUMNS, Method
 
 
 class ScaledProblem:
@@ -94,14 +94,23 @@ class RBFNetwork(RankingRegressor[RBFModel]):
                     f"centers has shape {given.shape}, but must have a row for each centre and "
                     f"X's {len(problem.shift)} columns"
                 )
-            _check_size(len(given))
+            self._check_size(problem, len(given))
             return (given - problem.shift) * problem.factor
         checks.one_of(self.centers, "centers, unless an array,", ("k-center", "k-means"))
         n_centers = min(checks.count(n_centers, "n_centers"), len(problem.Z))
-        _check_size(n_centers)
+        self._check_size(problem, n_centers)
         if self.centers == "k-center":
             return k_center(problem.Z, n_centers)
         return basis.k_means(problem.Z, n_centers, checks.generator(self.random_state))
+
+    def _check_size(self, problem: ScaledProblem, n_centers: int) -> None:
+        """Before any centre is placed, or any design matrix built."""
+        if n_centers >= MAX_COLUMNS:
+            raise ValueError(f"{n_centers:,} centres are over the limit of {MAX_COLUMNS - 1:,}")
+        if self.solver == "active_set":
+            method = Method.checked(self.loss, self.solver, self.tol, self.max_iter)
+            lists = problem.sources.compiled(self.weighting)
+            method.check_size(len(problem.Z), n_centers + 1, lists)
 
     def _fit_weights(
         self, problem: ScaledProblem, centers: Floats, widths: Floats, **weights: Any
@@ -138,8 +147,3 @@ class RBFNetwork(RankingRegressor[RBFModel]):
             status=self.solution_.status,
             gap=self.solution_.gap,
         )
-
-
-def _check_size(n_centers: int) -> None:
-    if n_centers >= MAX_COLUMNS:
-        raise ValueError(f"{n_centers:,} centres are over the limit of {MAX_COLUMNS - 1:,}")

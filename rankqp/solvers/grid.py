@@ -5,7 +5,7 @@ import numpy as np
 from rankqp import scaling
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import Sources
-from rankqp.solvers.method import Method
+from rankqp.solvers.method import Method, Problem
 
 
 def held_out_errors(
@@ -29,11 +29,14 @@ def held_out_errors(
     """
     mean, spread = scaling.label_scaling(y[train]) if scale else (0.0, 1.0)
     lists = sources.among(train).compiled(weighting)
-    table, _ = method.run(
-        Phi[train], (y[train] - mean) / spread, lists, margin, alphas, rank_weights
-    )
+    problem = Problem(Phi[train], (y[train] - mean) / spread, lists, margin, weighting)
+    algorithm = method.factored(problem)
+    start = method.sampled_start(algorithm, problem, alphas[:1], rank_weights[:1])
+    coefs, _, gaps, steps = algorithm.solve(alphas, rank_weights, start)
+    errors = np.empty_like(gaps)
     held_out, target = Phi[test], y[test] - mean
-    for row in table:  # einsum, because NumPy's BLAS threads would fight SciPy's
-        residual = spread * np.einsum("wk,nk->wn", row[:, :-3], held_out) - target
-        row[:, -3] = np.mean(residual**2, axis=1)
-    return table[..., -3:].copy()
+    for coef, error in zip(coefs, errors, strict=True):
+        # einsum, because NumPy's BLAS threads would fight SciPy's
+        residual = spread * np.einsum("wk,nk->wn", coef, held_out) - target
+        error[:] = np.mean(residual**2, axis=1)
+    return np.stack([errors, gaps, steps], axis=-1)

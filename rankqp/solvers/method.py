@@ -1,25 +1,35 @@
-"""Chooses the compiled solver for a loss, and runs it over a grid of weights."""
+"""Puts a solver together from its parts: a design, the labels' term, a loss and an algorithm."""
 
 from typing import Any, NamedTuple
 
-from rankqp._core.hard_solver import AllPairsHard, Hard
-from rankqp._core.hinge_dual import AllPairsHinge
-from rankqp._core.hinge_path import Hinge
+from rankqp._core.algorithm import Algorithm
+from rankqp._core.design import Design
+from rankqp._core.factored_ridge import FactoredRidge
+from rankqp._core.implicit_ridge import ImplicitRidge
+from rankqp._core.iterate import Iterate
 from rankqp._core.lists import Lists
-from rankqp._core.logistic_solver import GradientDescent, Logistic
-from rankqp._core.solver import Solver
+from rankqp._core.ridge import Ridge
 from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats
-from rankqp.solvers.merging import merged
+from rankqp.solvers.designs import Matrix, compiled
+from rankqp.solvers.losses import LOSSES, MATRIX_FREE_LOSSES, NamedLoss
 from rankqp.solvers.thinning import thinned
 
-SOLVERS: dict[str, dict[str, type[Solver]]] = {
-    "hinge": {"auto": Hinge, "active_set": AllPairsHinge},
-    "logistic": {"auto": Logistic, "gradient_descent": GradientDescent},
-    "hard": {"auto": Hard, "active_set": AllPairsHard},
-}
 DEFAULT_MAX_ITER = {"auto": 10**7, "active_set": 10**7, "gradient_descent": 10**5}
-MAX_COLUMNS = 5000  # a solver keeps several columns × columns matrices
+MAX_COLUMNS = 5000  # for a method that keeps columns × columns matrices
+MAX_MATRIX_FREE_COLUMNS = 2**26  # whose weights alone take 512 MiB
+FEW_LABELS = 256  # are always worth a labels × labels factor
+SAMPLE_TOL = 1e-5  # a sample's optimum is no nearer than this to the whole's
+
+
+class Problem(NamedTuple):
+    """All of an objective but its loss, alpha and rank_weight."""
+
+    Phi: Matrix
+    y: Floats
+    lists: Lists
+    margin: float
+    weighting: str
 
 
 class Method(NamedTuple):
@@ -32,57 +42,68 @@ class Method(NamedTuple):
 
     @classmethod
     def checked(cls, loss: Any, solver: Any, tol: Any, max_iter: Any) -> "Method":
-        checks.one_of(loss, "loss", SOLVERS)
-        checks.one_of(solver, f"solver for the {loss} loss", SOLVERS[loss])
+        checks.one_of(loss, "loss", LOSSES)
+        checks.one_of(solver, f"solver for the {loss} loss", LOSSES[loss].solvers)
         steps = DEFAULT_MAX_ITER[solver] if max_iter is None else checks.count(max_iter, "max_iter")
         return cls(loss, solver, checks.positive(tol, "tol"), min(steps, 2**62))
 
-    def run(
-        self,
-        Phi: Floats,
-        y: Floats,
-        lists: Lists,
-        margin: float,
-        alphas: Floats,
-        rank_weights: Floats,
-        start: Floats | None = None,
-    ) -> tuple[Floats, Solver]:
-        """[alpha, rank_weight] → (coef…, objective, gap, steps), and the solver that found them."""
-        if (self.loss, self.solver) == ("hinge", "auto"):
-            lists = merged(Phi, lists)
-        solver = self.build(Phi, y, lists, margin)
-        if start is None:
-            start = self.sampled_start(solver, Phi, lists, margin, alphas[:1], rank_weights[:1])
-        return solver.solve(alphas, rank_weights, start), solver
+    @property
+    def needs_factor(self) -> bool:
+        """Whether it rests on the active-set method, which works in whitened coordinates."""
+        return self.loss == "hard" or self.solver == "active_set"
 
-    def build(self, Phi: Floats, y: Floats | Solver, lists: Lists, margin: float) -> Solver:
-        n_columns = Phi.shape[1]
-        if not 1 <= n_columns <= MAX_COLUMNS:
-            raise ValueError(f"Phi has {n_columns:,} columns, but must have 1 to {MAX_COLUMNS:,}")
+    def check_size(self, n_rows: int, n_columns: int, lists: Lists) -> None:
+        """Refuse a problem that is past a limit, from its shape alone."""
+        most = MAX_COLUMNS if self.needs_factor else MAX_MATRIX_FREE_COLUMNS
+        if not 1 <= n_columns <= most:
+            why = ' for loss="hard" or solver="active_set"' if self.needs_factor else ""
+            raise ValueError(f"Phi has {n_columns:,} columns, but must have 1 to {most:,}{why}")
         if self.solver == "active_set":
             checks.within_memory(
-                40 * lists.n_pairs + 8 * n_columns * min(len(Phi), lists.n_entries),
+                40 * lists.n_pairs + 8 * n_columns * min(n_rows, lists.n_entries),
                 f'solver="active_set" over {lists.n_pairs:,} pairs',
                 'solver="auto" finds the same optimum without listing the pairs.',
             )
-        return SOLVERS[self.loss][self.solver](Phi, y, lists, margin, self.tol, self.max_iter)
+
+    def factored(self, problem: Problem) -> Algorithm:
+        """An algorithm that whitens the problem, with columns × columns matrices."""
+        design = compiled(problem.Phi)
+        return self._algorithm(self._iterate(design, FactoredRidge(design, problem.y), problem))
+
+    def matrix_free(self, problem: Problem) -> Algorithm:
+        """An algorithm that needs only products with Φ and Φᵀ."""
+        return self._algorithm(self.implicit_iterate(problem))
+
+    def implicit_iterate(self, problem: Problem, most_factored: int = FEW_LABELS) -> Iterate:
+        design = compiled(problem.Phi)
+        # Solving with the labels' factor should cost no more than a product with Φ.
+        most_factored = max(most_factored, min(int(design.n_stored**0.5) // 2, MAX_COLUMNS))
+        return self._iterate(design, ImplicitRidge(design, problem.y, most_factored), problem)
 
     def sampled_start(
-        self,
-        solver: Solver,
-        Phi: Floats,
-        lists: Lists,
-        margin: float,
-        alpha: Floats,
-        rank_weight: Floats,
+        self, algorithm: Algorithm, problem: Problem, alpha: Floats, rank_weight: Floats
     ) -> Floats | None:
         """For a large ranking, the optimum on a sample, which is itself started from a sample."""
-        sample = thinned(lists) if self.solver == "auto" and self.loss != "hard" else None
-        if sample is None:
+        is_wanted = self.solver == "auto" and self.loss != "hard" and rank_weight[0] > 0
+        if not is_wanted or (sample := thinned(problem.lists)) is None:
             return None
-        Phi, lists = Phi[sample[0]], sample[1]
-        coarse = self._replace(tol=max(self.tol, 1e-5)).build(Phi, solver, lists, margin)
-        start = self.sampled_start(coarse, Phi, lists, margin, alpha, rank_weight)
-        coef = coarse.solve(alpha, rank_weight, start)[0, 0, :-3]
-        solver.start_from(coarse)
+        rows, lists = sample
+        problem = problem._replace(Phi=problem.Phi[rows], lists=lists)
+        rough = self._replace(tol=max(self.tol, SAMPLE_TOL))
+        # The factor stands for the labelled rows, so the sample need not hold them.
+        iterate = rough._iterate(compiled(problem.Phi), algorithm.iterate.ridge, problem)
+        coarse = rough._algorithm(iterate)
+        start = self.sampled_start(coarse, problem, alpha, rank_weight)
+        coef = coarse.solve(alpha, rank_weight, start)[0][0, 0]
+        algorithm.learn_from(coarse)
         return coef
+
+    def _iterate(self, design: Design, ridge: Ridge, problem: Problem) -> Iterate:
+        loss = self._named_loss(ridge).build(problem.lists, problem.margin, problem.weighting)
+        return Iterate(design, ridge, loss, self.tol)
+
+    def _algorithm(self, iterate: Iterate) -> Algorithm:
+        return self._named_loss(iterate.ridge).solvers[self.solver](iterate, self.max_iter)
+
+    def _named_loss(self, ridge: Ridge) -> NamedLoss:
+        return (LOSSES if isinstance(ridge, FactoredRidge) else MATRIX_FREE_LOSSES)[self.loss]

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Literal
 
+from rankqp.exceptions import NotConvergedWarning
 from rankqp.inputs.checks import Floats
 
 
@@ -37,4 +38,4 @@ def warn_not_converged(what: str, gap: float, tol: float, out_of_steps: bool) ->
         else "Rounding stopped progress: raise alpha, margin or tol, or lower rank_weight."
     )
     message = f"{what} did not converge: the gap is {gap:.1e}, and tol is {tol:g}. {advice}"
-    warnings.warn(message, RuntimeWarning, stacklevel=3)
+    warnings.warn(message, NotConvergedWarning, stacklevel=3)

@@ -1,14 +1,17 @@
-cdef class Ridge:
-    cdef double work
-    cdef int k, n_rows, stride
-    cdef double[::1] labelled, factor, spare, workspace
+from rankqp._core.design cimport Design
 
-    cdef int absorb(self, double* columns, int n_rows) except -1 nogil
+
+cdef class Ridge:
+    cdef int k
+    cdef Py_ssize_t n_residuals
+    cdef double alpha
+
     cdef int set_alpha(self, double alpha) except -1 nogil
-    cdef void minimiser(self, double[::1] coef) noexcept nogil
-    cdef double value(self, const double[::1] coef, double[::1] whitened) noexcept nogil
-    cdef void whiten(self, double* x) noexcept nogil
-    cdef int whiten_rows(self, double* rows, Py_ssize_t n_rows) except -1 nogil
-    cdef void unwhiten(self, double* step) noexcept nogil
-    cdef void descent_in_w(self, const double[::1] gradient, double[::1] out) noexcept nogil
-    cdef double trace(self) noexcept nogil
+    cdef int cold_start(self, double* coef) except -1 nogil
+    cdef double value(self, const double* coef, const double* row_scores,
+                      double* residuals) except? -1 nogil
+    cdef int gradient(self, Design design, const double* coef, const double* residuals,
+                      double* row_gradient, double* out) except -1 nogil
+    cdef double excess(self, const double* gradient) except? -1 nogil
+    cdef int to_step(self, double* direction) except -1 nogil
+    cdef int to_coef_gradient(self, const double* gradient, double* out) except -1 nogil

@@ -1,114 +1,34 @@
-"""The labels' part of the objective, E(w) = ½‖y − Φw‖² + ½ alpha ‖w‖², in whitened form.
-
-The QR factorisation of [Φ y; √alpha·I 0] has the triangle [R q; 0 ρ]. With u = Rw − q,
-E = ½‖u‖² + ½ρ². A Cholesky factor of ΦᵀΦ + alpha·I would square the condition number, and a gap
-measured with it could be wrong by many orders of magnitude.
-"""
-
-from libc.math cimport isnan, sqrt
-from libc.string cimport memcpy, memset
-from scipy.linalg.cython_lapack cimport dtpqrt
-
-from rankqp._core.dense cimport add_scaled, dot, solve_lower, solve_lower_rows, solve_transposed
-from rankqp._core.interrupt cimport check_interrupt
-from rankqp._core.pool cimport Pool
-
-cdef enum:
-    PANEL = 8  # LAPACK's block size
-    BLOCK = 128  # rows at a time, so that Ctrl-C is noticed however wide they are
+"""The labels' part of the objective, E(w) = ½‖y − Φ_L w‖² + ½ alpha ‖w‖², whose Hessian is H."""
 
 
 cdef class Ridge:
-    """`factor` is the triangle, transposed. `labelled` is [Φ y] by columns, kept for any alpha.
-
-    Many labels are folded block by block into their own triangle, which stands for them exactly.
-    """
-
-    def __init__(self, const double[:, :] Phi, const double[::1] y, Pool pool):
-        cdef Py_ssize_t row, j, n_labels = 0, filled = 0
-        for row in range(y.shape[0]):
-            n_labels += not isnan(y[row])
-        self.k = Phi.shape[1]
-        self.stride = self.k + 1
-        self.n_rows = min(n_labels, max(self.stride, BLOCK))
-        cdef Py_ssize_t size = <Py_ssize_t>self.n_rows * self.stride
-        self.labelled, self.spare = pool.reals(size), pool.reals(size)
-        self.factor = pool.reals(<Py_ssize_t>self.stride * self.stride)
-        self.workspace = pool.reals(2 * PANEL * self.stride)
-
-        with nogil:
-            for row in range(y.shape[0]):
-                if isnan(y[row]):
-                    continue
-                if filled == self.n_rows:
-                    self.absorb(&self.labelled[0], self.n_rows)
-                    memset(&self.labelled[0], 0, size * sizeof(double))
-                    filled = 0
-                for j in range(self.k):
-                    self.labelled[j * self.n_rows + filled] = Phi[row, j]
-                self.labelled[size - self.n_rows + filled] = y[row]
-                filled += 1
-            if n_labels > self.n_rows:
-                self.absorb(&self.labelled[0], self.n_rows)
-                self.n_rows = self.stride
-                memcpy(&self.labelled[0], &self.factor[0], self.factor.shape[0] * sizeof(double))
-
-    cdef int absorb(self, double* columns, int n_rows) except -1 nogil:
-        """Update the triangle with more rows, which are destroyed."""
-        cdef int n, first = 0, none = 0, info, panel = min(PANEL, self.stride)
-        while first < n_rows:
-            n = min(BLOCK, n_rows - first)
-            dtpqrt(&n, &self.stride, &none, &panel, &self.factor[0], &self.stride, columns + first,
-                   &n_rows, &self.workspace[0], &panel, &self.workspace[PANEL * self.stride], &info)
-            first += n
-            check_interrupt(&self.work, <double>n * self.stride * self.stride)
-        return 0
+    """Abstract. A subclass chooses the coordinates in which gradients and directions are given."""
 
     cdef int set_alpha(self, double alpha) except -1 nogil:
-        cdef Py_ssize_t j
-        memset(&self.factor[0], 0, self.factor.shape[0] * sizeof(double))
-        for j in range(self.k):
-            self.factor[j * self.stride + j] = sqrt(alpha)
-        memcpy(&self.spare[0], &self.labelled[0], sizeof(double) * self.n_rows * self.stride)
-        return self.absorb(&self.spare[0], self.n_rows)
+        raise NotImplementedError
 
-    cdef void minimiser(self, double[::1] coef) noexcept nogil:
-        """w = R⁻¹ q."""
-        memcpy(&coef[0], &self.factor[<Py_ssize_t>self.k * self.stride], self.k * sizeof(double))
-        self.unwhiten(&coef[0])
+    cdef int cold_start(self, double* coef) except -1 nogil:
+        """The minimiser of E, or the best guess at it that is cheap."""
+        raise NotImplementedError
 
-    cdef double value(self, const double[::1] coef, double[::1] whitened) noexcept nogil:
-        """E(w). Sets `whitened` to u, which is also the gradient of E with respect to u."""
-        cdef Py_ssize_t j
-        cdef const double* q = &self.factor[<Py_ssize_t>self.k * self.stride]
-        for j in range(self.k):
-            whitened[j] = -q[j]
-            add_scaled(&whitened[0], coef[j], &self.factor[j * self.stride], j + 1)
-        return 0.5 * (dot(&whitened[0], &whitened[0], self.k) + q[self.k] * q[self.k])
+    cdef double value(self, const double* coef, const double* row_scores,
+                      double* residuals) except? -1 nogil:
+        """E(w), given w and Φw. Fills the `n_residuals` values that `gradient` needs."""
+        raise NotImplementedError
 
-    cdef void whiten(self, double* x) noexcept nogil:
-        """x ← R⁻ᵀ x: a row of Φ, or a gradient, goes from the space of w to that of u."""
-        solve_lower(&self.factor[0], self.stride, self.k, x)
+    cdef int gradient(self, Design design, const double* coef, const double* residuals,
+                      double* row_gradient, double* out) except -1 nogil:
+        """out = the gradient of E(w) + row_gradient · Φw. Overwrites `row_gradient`."""
+        raise NotImplementedError
 
-    cdef int whiten_rows(self, double* rows, Py_ssize_t n_rows) except -1 nogil:
-        cdef Py_ssize_t n, first = 0
-        while first < n_rows:
-            n = min(BLOCK, n_rows - first)
-            solve_lower_rows(&self.factor[0], self.stride, self.k, rows + first * self.k, n)
-            first += n
-            check_interrupt(&self.work, <double>n * self.k * self.k)
-        return 0
+    cdef double excess(self, const double* gradient) except? -1 nogil:
+        """At least ½ gᵀH⁻¹g, which is how far E plus a linear term lies above its minimum."""
+        raise NotImplementedError
 
-    cdef void unwhiten(self, double* step) noexcept nogil:
-        """A step in u becomes a step in w."""
-        solve_transposed(&self.factor[0], self.stride, self.k, step)
+    cdef int to_step(self, double* direction) except -1 nogil:
+        """Turn a direction into a change of w."""
+        raise NotImplementedError
 
-    cdef void descent_in_w(self, const double[::1] gradient, double[::1] out) noexcept nogil:
-        """out = −Rᵀ gradient: the steepest descent in w, given the gradient in u."""
-        cdef Py_ssize_t j
-        for j in range(self.k):
-            out[j] = -dot(&self.factor[j * self.stride], &gradient[0], j + 1)
-
-    cdef double trace(self) noexcept nogil:
-        """Of RᵀR, the Hessian of E: a bound on its curvature."""
-        return dot(&self.factor[0], &self.factor[0], <Py_ssize_t>self.k * self.stride)
+    cdef int to_coef_gradient(self, const double* gradient, double* out) except -1 nogil:
+        """out = the same gradient, taken with respect to w."""
+        raise NotImplementedError

@@ -15,6 +15,7 @@ from scipy.linalg.cython_blas cimport dgemm
 from rankqp._core.cpu cimport vector_level
 from rankqp._core.dense cimport add_scaled
 from rankqp._core.interrupt cimport check_interrupt
+from rankqp._core.pool cimport Pool
 
 
 cdef extern from "curvature.h" nogil:
@@ -31,28 +32,27 @@ cdef enum:
 cdef class Curvature:
     """A padded row is φ, then a 1 that sums the degree, then zeros to fill a vector."""
 
-    def __init__(self, Solver solver):
-        self.lists, self.k = solver.lists, solver.k
+    def __init__(self, Design design, Lists lists):
+        cdef Pool pool = Pool()
+        self.design, self.lists, self.k = design, lists, design.k
         self.length = (self.k + 8) // 8 * 8
-        self.cells = Cells(self.lists.longest, solver.pool)
-        self.centre = self.count = self.sums = solver.pool.reals(0)
-        self.bend = solver.pool.reals(2 * REACH + 1)
-        self.row, self.common = solver.pool.reals(self.length), solver.pool.reals(self.k)
+        self.cells = Cells(self.lists.longest, pool)
+        self.centre = self.count = self.sums = pool.reals(0)
+        self.bend = pool.reals(2 * REACH + 1)
+        self.row, self.common = pool.reals(self.length), pool.reals(self.k)
         self.row[self.k] = 1
         cdef Py_ssize_t size = min(BUFFER, self.lists.n_entries) * self.k
-        self.left, self.right = solver.pool.reals(size), solver.pool.reals(size)
+        self.left, self.right = pool.reals(size), pool.reals(size)
 
-    cdef int assemble(self, Solver solver, const double[::1] t, double scale,
-                      double[::1] hessian) except -1 nogil:
-        """hessian = H for h_ab = scale · c_ab · ℓ″(t_a − t_b)."""
+    cdef int add_hessian(self, const double[::1] t, double scale, double* hessian) except -1 nogil:
+        """Add H for h_ab = scale · c_ab · ℓ″(t_a − t_b). The matrix must be symmetric so far."""
         cdef Py_ssize_t i, j, a, start, stop, tier_start, tier_stop, cell, k = self.k
         cdef double degree
         cdef double* above
-        memset(&hessian[0], 0, k * k * sizeof(double))
         for i in range(self.lists.n_lists):
             start, stop = self.lists.bounds[i], self.lists.bounds[i + 1]
             self.group(&t[start], stop - start)
-            solver.copy_row((start + stop) // 2, &self.common[0])
+            self.design.copy_row(self.lists.rows[(start + stop) // 2], &self.common[0])
             tier_start = start
             while tier_start < stop:
                 tier_stop = self.lists.below[tier_start]
@@ -62,22 +62,22 @@ cdef class Curvature:
                     cell = self.cells.of[a - start]
                     above = &self.sums[cell * self.length]
                     degree = above[k] + self.weigh(t[a], scale * self.lists.weight[a], cell)
-                    self.fetch(solver, a)
+                    self.fetch(a)
                     for j in range(k):
                         self.left[self.n_buffered * k + j] = self.row[j]
                         self.right[self.n_buffered * k + j] = degree * self.row[j] - 2 * above[j]
                     self.n_buffered += 1
                     if self.n_buffered == BUFFER:
-                        self.flush(&hessian[0])
+                        self.flush(hessian)
                         check_interrupt(&self.work, <double>BUFFER * k * (k + 100))
                 for a in range(tier_start, tier_stop if tier_stop < stop else tier_start):
                     if tier_stop - tier_start > 1:
                         self.weigh(t[a], scale * self.lists.weight[a], self.cells.of[a - start])
-                        self.fetch(solver, a)
+                        self.fetch(a)
                     spread_row(vector_level(), self.n_near, &self.bend[0], &self.row[0],
                                self.length, &self.sums[self.first_cell * self.length])
                 tier_start = tier_stop
-        self.flush(&hessian[0])
+        self.flush(hessian)
         for i in range(k):
             for j in range(i):
                 hessian[i * k + j] = 0.5 * (hessian[i * k + j] + hessian[j * k + i])
@@ -116,10 +116,11 @@ cdef class Curvature:
                      &self.count[self.first_cell], &self.bend[0], &degree)
         return degree
 
-    cdef void fetch(self, Solver solver, Py_ssize_t entry) noexcept nogil:
+    cdef int fetch(self, Py_ssize_t entry) except -1 nogil:
         """The entry's row less one common to its list, which lessens the cancellation in H."""
-        solver.copy_row(entry, &self.row[0])
+        self.design.copy_row(self.lists.rows[entry], &self.row[0])
         add_scaled(&self.row[0], -1, &self.common[0], self.k)
+        return 0
 
     cdef void flush(self, double* hessian) noexcept nogil:
         cdef double one = 1

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from rankqp._core.dense cimport add_scaled
-
 
 cdef class Lists:
     """Tiered lists end to end, as in `TieredLists`, with the weight of each entry's pairs."""
@@ -16,11 +14,7 @@ cdef class Lists:
             self.longest = max(self.longest, self.bounds[i + 1] - self.bounds[i])
             for a in range(self.bounds[i], self.bounds[i + 1]):
                 self.n_pairs += self.bounds[i + 1] - self.below[a]
-
-    cdef Py_ssize_t tier_start(self, Py_ssize_t entry) noexcept nogil:
-        while entry > 0 and self.below[entry - 1] == self.below[entry]:
-            entry -= 1
-        return entry
+                self.heaviest = max(self.heaviest, self.weight[a])
 
     cdef void gather(self, const double[::1] per_row, double[::1] per_entry) noexcept nogil:
         cdef Py_ssize_t entry
@@ -53,21 +47,21 @@ cdef class Lists:
                         pair += 1
         return arrays
 
-    def weight_between(self, const int64_t[::1] kind, Py_ssize_t n_kinds):
-        """[u, v]: the total weight of the pairs with an entry of kind u above one of kind v."""
-        result = np.zeros((n_kinds, n_kinds))
-        cdef double[:, ::1] total = result
-        cdef double[::1] n_below = np.empty(n_kinds)
-        cdef Py_ssize_t i, a, counted
+    def degrees(self, Py_ssize_t n_rows):
+        """Per row: the total weight of the pairs that it is in."""
+        result = np.zeros(n_rows)
+        cdef double[::1] degree = result
+        cdef Py_ssize_t i, a, passed
+        cdef double above
         with nogil:
             for i in range(self.n_lists):
-                n_below[:] = 0
-                counted = self.bounds[i + 1]
-                for a in range(self.bounds[i + 1] - 1, self.bounds[i] - 1, -1):
-                    while counted > self.below[a]:
-                        counted -= 1
-                        n_below[kind[counted]] += 1
-                    add_scaled(&total[kind[a], 0], self.weight[a], &n_below[0], n_kinds)
+                passed, above = self.bounds[i], 0
+                for a in range(self.bounds[i], self.bounds[i + 1]):
+                    while self.below[passed] <= a:
+                        above += self.weight[passed]
+                        passed += 1
+                    degree[self.rows[a]] += (
+                        above + self.weight[a] * (self.bounds[i + 1] - self.below[a]))
         return result
 
     def pair_matrix(self, const double[:, :] Phi):

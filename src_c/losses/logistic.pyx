@@ -1,10 +1,15 @@
-"""scale · Σ c_ab · log(1 + exp(−(f_a − f_b) / margin)), its gradient and its Hessian's diagonal."""
+"""weight · Σ c_ab · log(1 + exp(−(f_a − f_b) / margin)), and its derivatives."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from rankqp._core.cpu cimport vector_level
-from rankqp._core.lists cimport typical
+from rankqp._core.curvature cimport Curvature
+from rankqp._core.design cimport Design
+from rankqp._core.lists cimport Lists, typical
+from rankqp._core.loss cimport Loss, LossValue
+from rankqp._core.panels cimport Panels
 from rankqp._core.pool cimport Pool
 
 
@@ -15,19 +20,50 @@ cdef extern from "logistic.h" nogil:
                             double* value)
 
 
-cdef class LogisticSweep:
-    """Every pair of a short list. For a long one, every pair within blocks and series between."""
+cdef class LogisticLoss(Loss):
+    """Every pair of a short list. For a long one, every pair within blocks and series between.
 
-    def __init__(self, Lists lists, Pool pool):
-        self.lists, self.t = lists, pool.reals(lists.n_entries)
+    Smoothing adds to the margin, and raises the weight in step so that the slopes stay the same.
+    """
+
+    cdef Panels panels
+    cdef Curvature curvature
+    cdef double[::1] t  # per entry: its score in margins, centred within its list
+
+    def __init__(self, Lists lists, double margin):
+        cdef Pool pool = Pool()
+        self.lists, self.margin, self.weight = lists, margin, 1
+        self.t = pool.reals(lists.n_entries)
         if lists.longest > MAX_RUN:
             self.panels = Panels(lists, pool)
 
-    cdef double evaluate(self, const double[::1] scores, double margin, double scale,
-                         double* force, double* curvature) except? -1 nogil:
-        """The loss, given a score per entry. Fills `force`, and `curvature` unless it is NULL."""
+    cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
+                      LossValue* out) except -1 nogil:
+        cdef double value = self.sweep(scores, &gradient[0], NULL)
+        out[0] = LossValue(value, value, value if self.smoothing == 0 else -INFINITY, 0)
+        return 0
+
+    cdef int hessian_diagonal(self, const double[::1] scores, double[::1] out) except -1 nogil:
+        cdef double[::1] gradient
+        with gil:
+            gradient = out.copy()
+        self.sweep(scores, &gradient[0], &out[0])
+        return 0
+
+    cdef int add_hessian(self, Design design, const double[::1] scores,
+                         double* hessian) except -1 nogil:
+        if self.curvature is None:
+            with gil:
+                self.curvature = Curvature(design, self.lists)
+        return self.curvature.add_hessian(
+            self.t, self.weight / self.margin / (self.margin + self.smoothing), hessian)
+
+    cdef double sweep(self, const double[::1] scores, double* force,
+                      double* curvature) except? -1 nogil:
+        """The loss. Fills `force`, and `curvature` unless it is NULL."""
         cdef Py_ssize_t i, a, block, start, stop, n = self.lists.n_entries
         cdef double centre, loss = 0
+        cdef double margin = self.margin + self.smoothing, slope = self.weight / self.margin
         memset(force, 0, n * sizeof(double))
         if curvature:
             memset(curvature, 0, n * sizeof(double))
@@ -46,11 +82,11 @@ cdef class LogisticSweep:
                 loss += self.within(self.panels.blocks[block], self.panels.blocks[block + 1],
                                     force, curvature)
         for a in range(n):
-            force[a] *= scale / margin
+            force[a] *= slope
         if curvature:
             for a in range(n):
-                curvature[a] *= scale / margin / margin
-        return scale * loss
+                curvature[a] *= slope / margin
+        return self.weight * (margin / self.margin) * loss
 
     cdef double within(self, Py_ssize_t start, Py_ssize_t stop, double* force,
                        double* curvature) noexcept nogil:
@@ -60,19 +96,3 @@ cdef class LogisticSweep:
                                &self.lists.below[start], start, &self.lists.weight[start],
                                force + start, curvature + start if curvature else NULL, &loss)
         return loss
-
-
-def logistic_loss(Lists lists, const double[::1] scores, double margin, bint hessian):
-    """(loss, gradient), and the Hessian's diagonal if asked, given a score per row."""
-    cdef Pool pool = Pool()
-    cdef LogisticSweep sweep = LogisticSweep(lists, pool)
-    cdef double[::1] listed = pool.reals(lists.n_entries), force = pool.reals(lists.n_entries)
-    cdef double[::1] curvature = pool.reals(lists.n_entries if hessian else 0)
-    cdef double loss
-    with nogil:
-        lists.gather(scores, listed)
-        loss = sweep.evaluate(listed, margin, 1, &force[0], &curvature[0] if hessian else NULL)
-    gradient = lists.by_row(force, scores.shape[0])
-    if hessian:
-        return loss, gradient, lists.by_row(curvature, scores.shape[0])
-    return loss, gradient

@@ -1,18 +1,31 @@
-from rankqp._core.hinge cimport HingeSweep
-from rankqp._core.newton cimport Newton
+from libc.stdint cimport int64_t
+
+from rankqp._core.crowds cimport Crowds
+from rankqp._core.hinge cimport HingeLoss
+from rankqp._core.iterate cimport Iterate
 from rankqp._core.working_set cimport WorkingSet
 
 
-cdef class AllPairsHinge(Newton):
-    cdef HingeSweep sweep
+cdef class HingeDual:
+    cdef Iterate iterate
+    cdef HingeLoss loss
     cdef WorkingSet working
-    cdef double[::1] held_force  # from the pairs held at their caps, outside the working set
-    cdef double held_mass
-    cdef double exact_objective  # the best objective that was not just a smoothed upper bound
     cdef bint holds_every_pair
+    cdef double[::1] held_slope  # from the pairs outside the working set that have their full cost
+    cdef double held_mass
 
-    cdef int polish(self, int rounds) except -1 nogil
-    cdef void offer_exact_objective(self) noexcept nogil
+    cdef Crowds crowds  # the working set's first pairs stand for these
+    cdef double[::1] keys
+    cdef bint lists_crowds
+    cdef bint was_blurred  # only the differences within crowds kept the last optimum from closing
+
+    cdef int list_every_pair(self, bint warm) except -1 nogil
+    cdef bint can_list(self, Py_ssize_t limit) except -1 nogil
+    cdef const double* row_keys(self) except NULL nogil
+    cdef int list_zone(self, double radius, Py_ssize_t limit) except -1 nogil
+    cdef void add_smoothed(self, Py_ssize_t a, Py_ssize_t b, double cost) noexcept nogil
+    cdef int optimise(self, int64_t* n_iter, int64_t max_iter) except -1 nogil
     cdef double held_term(self) noexcept nogil
-    cdef void offer_multipliers(self) noexcept nogil
-    cdef bint held_pairs_crossed(self) noexcept nogil
+    cdef int record_multipliers(self) except -1 nogil
+    cdef double crowd_mass(self) noexcept nogil
+    cdef double visible_loss(self) noexcept nogil

@@ -8,79 +8,180 @@ import numpy as np
 
 from libc.string cimport memcpy, memset
 
+from rankqp._core.algorithm cimport COLD, Algorithm, Start
+from rankqp._core.crowds cimport Crowd
 from rankqp._core.dense cimport dot
+from rankqp._core.hinge_sweep cimport HingeSums
+
+cdef enum:
+    MAX_REFINEMENTS = 4
+
+cdef double CROWDED = 0.5  # crowds for each pair, up to which they are worth listing
 
 
-cdef class AllPairsHinge(Newton):
-    """Algorithm 1 over every pair."""
+cdef class HingeDual:
+    """List some pairs, and then `optimise`."""
 
-    def prepare(self):
-        Newton.prepare(self)
-        self.sweep, self.working = HingeSweep(self.lists, self.pool), WorkingSet(self)
-        self.held_force = self.pool.reals(self.lists.n_entries)
+    def __init__(self, Iterate iterate):
+        self.iterate, self.loss, self.working = iterate, iterate.loss, WorkingSet(iterate)
+        self.held_slope = iterate.pool.reals(iterate.lists.n_entries)
+        self.crowds, self.keys = Crowds(self.loss.sweep), None
 
-    def multipliers(self):
-        if not self.holds_every_pair:
-            return np.zeros(self.lists.n_pairs)
-        return np.asarray(self.working.theta)[:self.lists.n_pairs]
-
-    cdef int run(self) except -1 nogil:
-        cdef Py_ssize_t i, a, pair = 0
-        cdef double cap
-        if not self.holds_every_pair:
-            self.working.add_every_pair(self)
-            self.holds_every_pair = True
-            memset(&self.held_force[0], 0, self.lists.n_entries * sizeof(double))
-            self.held_mass = 0
-        for i in range(self.lists.n_lists):
-            for a in range(self.lists.bounds[i], self.lists.bounds[i + 1]):
-                cap = self.rank_weight / self.margin * self.lists.weight[a]
-                for _ in range(self.lists.below[a], self.lists.bounds[i + 1]):
-                    if self.working.theta[pair] >= min(cap, self.working.cap[pair]):
-                        self.working.theta[pair] = cap  # a warm start keeps its pairs at the cap
-                    self.working.cap[pair] = cap
+    cdef int list_every_pair(self, bint warm) except -1 nogil:
+        """If `warm`, the multipliers stay as they are, and those at their cost follow it."""
+        cdef Py_ssize_t i, a, stop, pair = 0
+        cdef double cost
+        if not (warm and self.holds_every_pair):
+            self.working.add_every_pair()
+            self.holds_every_pair, self.held_mass, self.crowds.size = True, 0, 0
+            memset(&self.held_slope[0], 0, self.loss.lists.n_entries * sizeof(double))
+        for i in range(self.loss.lists.n_lists):
+            stop = self.loss.lists.bounds[i + 1]
+            for a in range(self.loss.lists.bounds[i], stop):
+                cost = self.loss.weight / self.loss.margin * self.loss.lists.weight[a]
+                for _ in range(self.loss.lists.below[a], stop):
+                    if self.working.theta[pair] >= min(cost, self.working.cap[pair]):
+                        self.working.theta[pair] = cost
+                    self.working.cap[pair] = cost
                     pair += 1
-        self.working.whiten(self)
-        if self.rescore():
-            self.polish(4)
-        return 0
+        return self.working.whiten()
 
-    cdef int polish(self, int rounds) except -1 nogil:
-        """Optimise the working set's multipliers, refining while that can close the gap."""
-        cdef double floor
-        self.offer_multipliers()
-        for _ in range(rounds):
+    cdef bint can_list(self, Py_ssize_t limit) except -1 nogil:
+        """Whether the zone of the loss's last sweep has at most `limit` kinks. A crowd is one."""
+        cdef HingeSums sums = self.loss.sweep.sums
+        self.crowds.size = 0
+        self.lists_crowds = False
+        if sums.n_zone <= min(limit, 4 * self.iterate.k):  # too few for crowds to save anything
+            return True
+        cdef Py_ssize_t room = limit - <Py_ssize_t>min(self.loss.sweep.n_zone_unsorted, limit)
+        room = min(room, <Py_ssize_t>(CROWDED * (sums.n_zone - self.loss.sweep.n_zone_unsorted)))
+        if room > 0 and self.crowds.find(NULL, room):
+            self.lists_crowds = self.crowds.find(self.row_keys(), room)
+        return self.lists_crowds or sums.n_zone <= limit
+
+    cdef const double* row_keys(self) except NULL nogil:
+        """Per entry: its score under fixed, irregular weights, scaled like the true scores."""
+        if self.keys is None:
+            with gil:
+                self.keys = random_scores(self.iterate)
+        return &self.keys[0]
+
+    cdef int list_zone(self, double radius, Py_ssize_t limit) except -1 nogil:
+        """The kinks within `radius`, with the smoothed loss's multipliers; or within less, if those
+        are over `limit`. The Huber zone itself must have passed `can_list`."""
+        cdef double width = self.loss.smoothing, margin = self.loss.margin
+        cdef double scale = self.loss.weight / margin
+        cdef Py_ssize_t i
+        cdef const Crowd* crowd
+        while radius > width or self.loss.sweep.width != width:
+            self.loss.sweep.evaluate(self.iterate.scores, margin, radius, scale, self.held_slope)
+            if self.can_list(limit) or radius == width:
+                break
+            radius = max(width, radius / 8)
+        if self.lists_crowds:
+            self.crowds.weigh(&self.keys[0])
+            self.loss.zone.collect_unsorted(self.iterate.scores)
+        else:
+            self.crowds.size = 0
+            self.loss.zone.collect(self.iterate.scores, <Py_ssize_t>self.loss.sweep.sums.n_zone)
+        self.working.reset(self.crowds.size + self.loss.zone.size)
+        for i in range(self.crowds.size):
+            crowd = &self.crowds.crowds[i]
+            self.add_smoothed(crowd.upper_entry, crowd.lower_entry, crowd.cost)
+        for i in range(self.loss.zone.size):
+            self.add_smoothed(self.loss.zone.upper[i], self.loss.zone.lower[i],
+                              self.loss.zone.cost[i])
+        self.loss.sweep.evaluate(self.iterate.scores, margin - radius, 0, scale, self.held_slope)
+        self.holds_every_pair, self.held_mass = False, self.loss.sweep.sums.mass
+        return self.working.whiten()
+
+    cdef void add_smoothed(self, Py_ssize_t a, Py_ssize_t b, double cost) noexcept nogil:
+        cdef double slack = self.loss.margin - (self.iterate.scores[a] - self.iterate.scores[b])
+        self.working.add(a, b, cost, cost * min(max(0.5 + 0.5 * slack / self.loss.smoothing, 0), 1))
+
+    cdef int optimise(self, int64_t* n_iter, int64_t max_iter) except -1 nogil:
+        """Optimise the listed multipliers, refining while that can close the gap."""
+        cdef double floor, unseen, tol = self.iterate.certificate.tol
+        self.was_blurred = False
+        self.record_multipliers()
+        for _ in range(MAX_REFINEMENTS):
             # Aim just past the kink, so that rounding cannot put a pair on its costly side.
-            floor = self.rounding_floor()
-            if not self.working.advance(self, self.margin + 2 * floor, floor):
+            floor = self.iterate.rounding_floor()
+            if not self.working.advance(self.loss.margin + 2 * floor, floor, n_iter, max_iter):
                 break
-            self.offer_exact_objective()
-            self.offer_multipliers()
-            if self.finished() or self.held_pairs_crossed():
+            unseen = self.iterate.evaluate_exactly() - self.visible_loss()
+            self.record_multipliers()
+            if self.iterate.certificate.gap() <= tol or n_iter[0] >= max_iter:
+                break
+            # Either a held pair has crossed the kink, or a crowd's pairs have spread across it.
+            if unseen > 0.5 * tol * self.iterate.certificate.objective and (
+                    not self.holds_every_pair):
+                self.was_blurred = unseen <= self.crowds.blur * self.crowd_mass()
                 break
         return 0
-
-    cdef void offer_exact_objective(self) noexcept nogil:
-        self.sweep.evaluate(self.scores, self.margin, 0, self.rank_weight / self.margin, self.force)
-        self.offer_point(self.sweep.sums.excess)
-        self.exact_objective = min(self.exact_objective, self.ridge_value + self.sweep.sums.excess)
 
     cdef double held_term(self) noexcept nogil:
-        """Σ cost · slack over the pairs held at their caps."""
-        return (self.margin * self.held_mass
-                + dot(&self.held_force[0], &self.scores[0], self.lists.n_entries))
+        """Σ cost · slack over the pairs held at their cost."""
+        return (self.loss.margin * self.held_mass
+                + dot(&self.held_slope[0], &self.iterate.scores[0], self.loss.lists.n_entries))
 
-    cdef void offer_multipliers(self) noexcept nogil:
-        memcpy(&self.force[0], &self.held_force[0], self.lists.n_entries * sizeof(double))
-        self.offer_forces(self.held_term() + self.working.add_forces(self, self.margin))
+    cdef int record_multipliers(self) except -1 nogil:
+        cdef double* slope = &self.iterate.slope[0]
+        cdef Py_ssize_t i, n = self.loss.lists.n_entries
+        cdef double mass = self.held_mass
+        memcpy(slope, &self.held_slope[0], n * sizeof(double))
+        for i in range(self.crowds.size):
+            if self.working.theta[i] > 0:
+                mass += self.crowds.spread(&self.crowds.crowds[i],
+                                           self.working.theta[i] / self.working.cap[i], slope)
+        cdef double minorant = self.loss.margin * mass + dot(slope, &self.iterate.scores[0], n)
+        return self.iterate.record_minorant(
+            minorant + self.working.add_slope(self.loss.margin, slope, self.crowds.size))
 
-    cdef bint held_pairs_crossed(self) noexcept nogil:
-        """Whether the last exact loss has a part that the working set cannot see."""
+    cdef double crowd_mass(self) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double total = 0
+        for i in range(self.crowds.size):
+            total += self.working.cap[i]
+        return total
+
+    cdef double visible_loss(self) noexcept nogil:
+        """The loss, if every held pair is still on its own side of the kink."""
         cdef Py_ssize_t pair, a, b
-        cdef double seen = self.held_term()
+        cdef const double* scores = &self.iterate.scores[0]
+        cdef double total = self.held_term()
         for pair in range(self.working.n_pairs):
             a = self.working.entry[self.working.upper[pair]]
             b = self.working.entry[self.working.lower[pair]]
-            seen += self.working.cap[pair] * max(self.margin - (self.scores[a] - self.scores[b]), 0)
-        return not self.holds_every_pair and (
-            self.sweep.sums.excess - seen > 0.5 * self.tol * self.objective)
+            total += self.working.cap[pair] * max(self.loss.margin - (scores[a] - scores[b]), 0)
+        return total
+
+
+cdef random_scores(Iterate iterate):
+    scores = np.empty(iterate.lists.n_entries)
+    cdef double[::1] direction = np.sin(np.arange(1.0, iterate.k + 1) ** 2), per_entry = scores
+    cdef double[::1] per_row = np.empty(iterate.design.n_rows)
+    with nogil:
+        iterate.ridge.to_step(&direction[0])
+        iterate.design.times(&direction[0], &per_row[0])
+        iterate.lists.gather(per_row, per_entry)
+    return scores * ((iterate.score_spread() + iterate.loss.margin) / (scores.std() or 1))
+
+
+cdef class AllPairsHinge(Algorithm):
+    """Algorithm 1 of Qu, Dai and Hu, over every pair."""
+
+    cdef HingeDual dual
+
+    def __init__(self, Iterate iterate, int64_t max_iter):
+        Algorithm.__init__(self, iterate, max_iter)
+        self.dual = HingeDual(iterate)
+
+    def multipliers(self):
+        return self.dual.working.every_multiplier()
+
+    cdef int run(self, Start start) except -1 nogil:
+        if start != COLD:
+            self.iterate.evaluate_exactly()
+        self.dual.list_every_pair(start != COLD)
+        return self.dual.optimise(&self.n_iter, self.max_iter)

@@ -1,226 +1,208 @@
 """The hinge problem with many pairs, solved without listing them.
 
-1. Follow the minimiser of the smoothed hinge by Newton's method as the band narrows.
-2. Once the band is small, list it, hold every other pair at its bound, and finish by active set.
-3. If the gap over all pairs is still open, list more, and then go on with a narrower band.
-
-Repeated rows or features on a lattice can *crowd* the kink with more pairs than can be listed.
-The smoothed multipliers then still bound the optimum, to second order in the width, and a sample
-of the band meets the same kinks as the whole of it, and so gives the primal point.
+Newton's method follows the minimiser of the smoothed hinge as its Huber zone narrows. Each point of
+this path gives both bounds, and they meet as the width goes to zero. Whenever the zone holds few
+kinks there is a short cut: list them, hold every other pair at its bound, and finish by active set.
 """
 
-from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, sqrt
-from libc.string cimport memcpy, memset
-from scipy.linalg.cython_blas cimport dsyrk
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
-from rankqp._core.band cimport Band
-from rankqp._core.dense cimport add_scaled, dot
-from rankqp._core.hinge_dual cimport AllPairsHinge
-from rankqp._core.interrupt cimport check_interrupt
+from rankqp._core.algorithm cimport COLD, SAMPLED, WARM, Algorithm, Start
+from rankqp._core.cholesky_hessian cimport CholeskyHessian
+from rankqp._core.hinge cimport HingeLoss
+from rankqp._core.hinge_dual cimport HingeDual
+from rankqp._core.hinge_sweep cimport HingeSums
+from rankqp._core.iterate cimport Iterate
+from rankqp._core.line_search cimport LineSearch
 
 cdef enum:
     FEW_PAIRS = 600  # up to here, the active set alone is the faster
-    MAX_LISTED = 65536
-    BLOCK = 256  # rows per update of the Hessian
-    MAX_NEWTON_STEPS = 400
+    FEW_KINKS_PER_COLUMN = 8
+    FEW_KINKS = 4096  # at most, unless the columns are many
+    MOST_KINKS = 65536  # that are ever listed
+    SAMPLED_PER_COLUMN = 12  # pairs, for the Hessian
+    ENTRIES_PER_SAMPLE = 16
     MAX_STEPS_PER_WIDTH = 25
+    SHORT_STEPS_PER_WIDTH = 8  # after so many, a short step may also end a width
+    FINISHES_PER_WIDTH = 3
 
 cdef double SHRINK = 0.2
+cdef double CENTRED = 0.3  # Newton's decrement, over width · the zone's cost
 cdef double MEMORY = 0.7  # after a short step, how much of the last Hessian to keep
+cdef double SAMPLED_WIDTH = 0.05  # margins: about the error of a sample's optimum
+cdef double NARROWEST = 1e3  # rounding errors of a score
+cdef double WIDENING = 4  # of the radius, after a finish that a held pair spoilt
 
 
-cdef class Hinge(AllPairsHinge):
-    """Whichever route suits the number of pairs."""
+cdef class HingePath(Algorithm):
+    cdef HingeLoss loss
+    cdef HingeSums* zone  # of the loss's last evaluation
+    cdef CholeskyHessian hessian
+    cdef LineSearch line
+    cdef HingeDual dual
+    cdef Py_ssize_t few_kinks
+    cdef double[::1] saved
 
-    cdef Band band
-    cdef double width
-    cdef double smoothing_gap  # at least the exact loss less its minorant, at the current point
-    cdef double smoothing_noise  # the rounding to expect in both
-    cdef double[::1] rows, drift, earlier_hessian
+    def __init__(self, Iterate iterate, int64_t max_iter):
+        cdef Py_ssize_t k = iterate.k, n_entries = iterate.lists.n_entries
+        Algorithm.__init__(self, iterate, max_iter)
+        self.loss, self.dual = iterate.loss, HingeDual(iterate)
+        self.zone = &self.loss.sweep.sums
+        self.few_kinks = max(FEW_KINKS_PER_COLUMN * k, min(n_entries // 16, FEW_KINKS))
+        self.loss.sample_size = max(SAMPLED_PER_COLUMN * k, n_entries // ENTRIES_PER_SAMPLE)
 
-    def multipliers(self):
-        return None
-
-    cdef int run(self) except -1 nogil:
-        self.exact_objective = INFINITY
-        if self.lists.n_pairs <= FEW_PAIRS:
-            AllPairsHinge.run(self)
-            if self.finished():
+    cdef int run(self, Start start) except -1 nogil:
+        if start == WARM:  # so that the result is no worse than the start
+            self.iterate.evaluate_exactly()
+        if self.loss.lists.n_pairs <= FEW_PAIRS:
+            self.dual.list_every_pair(start != COLD)
+            self.dual.optimise(&self.n_iter, self.max_iter)
+            if self.finished() or start != COLD or not self.iterate.start_cold():
                 return 0
-            self.ridge.minimiser(self.coef)
-            self.warm = False
-        if self.band is None:
+        if self.hessian is None:
             with gil:
-                self.band = Band(self.sweep)
-                self.earlier_hessian = self.pool.reals(self.k * self.k)
-                self.rows, self.drift = self.pool.reals(BLOCK * self.k), self.pool.reals(self.k)
-        self.holds_every_pair = False
-        self.follow_path()
-        # Smoothing only bounds the objective from above, so settle its exact value.
-        if self.objective != self.exact_objective:
-            memcpy(&self.coef[0], &self.best_coef[0], self.k * sizeof(double))
-            if self.rescore():
-                self.objective = INFINITY
-                self.offer_exact_objective()
-        return 0
+                self.hessian = CholeskyHessian(self.iterate)
+                self.line = LineSearch(self.hessian)
+                self.loss.drift = self.iterate.pool.reals(self.iterate.k)
+                self.saved = self.iterate.pool.reals(self.iterate.k)
+        return self.follow(start)
 
-    cdef int follow_path(self) except -1 nogil:
-        cdef double reach = 1, n_before = INFINITY, n_band, decrement, length = 1
-        cdef double small = max(8 * self.k, min(self.lists.n_entries // 16, 8192))
-        cdef int steps_at_width = 0
-        cdef bint crowded = False, centred, narrowest, hurry
-        if not (self.rescore() and self.open_band(min(small, self.lists.n_pairs // 2))):
+    cdef int follow(self, Start start) except -1 nogil:
+        cdef double reach = 1, n_before = INFINITY, n_zone
+        cdef int steps
+        cdef bint narrowest, is_near = start == WARM and self.is_near_the_optimum()
+        if not (is_near or self.open_zone(start)):
             return 0
-        for _ in range(MAX_NEWTON_STEPS):
-            n_band = self.sweep.sums.n_band
-            if self.finished() and (n_band > MAX_LISTED or self.n_iter >= self.max_iter):
-                break
-            self.n_iter += 1
-            self.sample_curvature(crowded, 0 if length == 1 else MEMORY)
-            decrement = self.find_direction(&self.gradient[0])
-            if crowded or self.smoothing_gap <= 0.5 * self.tol * self.objective:
-                centred = self.residual <= 0.1 * self.tol * self.objective
-            else:
-                centred = decrement <= 0.3 * self.width * self.sweep.sums.band_mass
-            centred = centred and (length == 1 or steps_at_width > 8)
-            if not (centred or self.finished()) and steps_at_width < MAX_STEPS_PER_WIDTH:
-                steps_at_width += 1
-                length = self.line_search()
-                if length > 0:
+        while not self.finished():
+            if is_near and self.try_finishes(&reach, self.few_kinks):
+                is_near = False
+                continue
+            steps, is_near = self.centre(n_before), False
+            n_zone = self.zone.n_zone
+            narrowest = (self.loss.smoothing < NARROWEST * self.iterate.rounding_floor()
+                         or self.iterate.loss_value.rounding > max(self.smoothing_gap(), 0))
+            if self.try_finishes(&reach, MOST_KINKS if narrowest else self.few_kinks):
+                if self.dual.was_blurred and not self.finished() and self.enter_crowds():
+                    n_before, reach = INFINITY, 1
                     continue
-
-            crowded = n_band > 0.5 * n_before and self.width < 0.01 * self.margin
-            narrowest = (self.width < 1e3 * self.rounding_floor()
-                         or self.smoothing_noise > max(self.smoothing_gap, 0))
-            if n_band <= small or crowded or narrowest or self.finished():
-                reach = self.try_finishes(reach) / SHRINK
-            # With a dense band that needed no correction, the path is straight: stride ahead.
-            hurry = steps_at_width == 0 and not crowded and n_band * SHRINK * SHRINK > MAX_LISTED
-            if self.finished() or narrowest or not self.narrow(SHRINK * (SHRINK if hurry else 1)):
+                reach /= SHRINK
+            if self.finished() or narrowest or not self.narrow(self.shrink_after(steps)):
                 break
-            n_before, steps_at_width = n_band, 0
+            n_before = n_zone
         return 0
 
-    cdef bint open_band(self, double enough) except -1 nogil:
-        """Choose the first width. A band that is nearly empty says nothing of the curvature."""
-        cdef double spread = self.score_spread()
-        if self.coarse:
-            self.width = 0.05 * self.margin
+    cdef double smoothing_gap(self) noexcept nogil:
+        """The gap that would remain at the minimiser for this width."""
+        return self.iterate.loss_value.value - self.iterate.loss_value.minorant
+
+    cdef double off_centre(self) except? -1 nogil:
+        """Aim Newton's step. Returns roughly its squared length in the scores, in widths."""
+        self.hessian.update()
+        cdef double decrement = self.line.aim(&self.iterate.gradient[0])
+        return decrement / (self.loss.smoothing * self.zone.zone_mass)
+
+    cdef bint is_near_the_optimum(self) except -1 nogil:
+        """Whether a warm start can join the path at its end. Sets the width for that."""
+        cdef double margin = self.loss.margin, wanted = 0.5 * FEW_KINKS_PER_COLUMN * self.iterate.k
+        self.loss.smoothing = max(
+            0.5 * sqrt(self.certificate.tol) * margin,
+            max(margin, self.iterate.score_spread()) * min(1, wanted / self.loss.lists.n_pairs))
+        self.hessian.memory = 0
+        return self.iterate.evaluate() and (self.finished() or self.off_centre() <= 1)
+
+    cdef bint open_zone(self, Start start) except -1 nogil:
+        """Choose the first width. A zone that is nearly empty says nothing of the curvature."""
+        cdef double spread = self.iterate.score_spread(), margin = self.loss.margin
+        cdef double enough = min(self.few_kinks, self.loss.lists.n_pairs // 2)
+        if start == SAMPLED:
+            self.loss.smoothing = SAMPLED_WIDTH * margin
         else:
-            self.width = 0.5 * (self.margin if self.warm else max(self.margin, spread))
-        while self.evaluate():
-            if self.sweep.sums.n_band >= enough or self.width >= spread:
+            self.loss.smoothing = 0.5 * (margin if start == WARM else max(margin, spread))
+        while self.iterate.evaluate():
+            if self.zone.n_zone >= enough or self.loss.smoothing >= spread + margin:
                 return True
-            self.width /= SHRINK
+            self.loss.smoothing /= SHRINK
         return False
 
-    cdef bint evaluate(self) except -1 nogil:
-        if not self.rescore():
-            return False
-        self.sweep.evaluate(self.scores, self.margin, self.width, self.rank_weight / self.margin,
-                            self.force)
-        cdef double mass = self.sweep.sums.mass
-        cdef double minorant = self.margin * mass + dot(&self.force[0], &self.scores[0],
-                                                        self.lists.n_entries)
-        # Σ θ(s + width) counts the parabolas twice, and with the excess, the straight parts twice.
-        cdef double smoothed = 0.5 * (minorant + self.width * mass + self.sweep.sums.excess)
-        self.value = self.ridge_value + smoothed
-        self.smoothing_gap = smoothed - minorant
-        # A share is a difference of scores over the width, so a narrow band magnifies rounding.
-        cdef double spread = self.score_spread()
-        self.smoothing_noise = (4 * DBL_EPSILON * self.sweep.sums.band_mass * spread * spread
-                                / self.width)
-        self.offer_point(smoothed + self.smoothing_noise)
-        self.residual = self.offer_forces(minorant - self.smoothing_noise)
-        return self.value + self.residual < INFINITY
+    cdef int centre(self, double n_before) except -1 nogil:
+        """Newton steps at one width, until the point is near the path. Returns how many."""
+        cdef int steps = 0
+        cdef double distance, allowed, thinning, length = 1
+        cdef bint centred
+        while not self.finished():
+            self.n_iter += 1
+            self.hessian.memory = 0 if length == 1 else MEMORY
+            distance = self.off_centre()
+            allowed = self.certificate.tol * self.certificate.objective
+            # If narrowing no longer thins the zone, the multipliers are final, and worth settling.
+            thinning = max(1 - self.zone.n_zone / n_before,
+                           min(1, 10 * self.loss.smoothing / self.loss.margin))
+            centred = self.iterate.excess <= 0.1 * allowed or (
+                self.smoothing_gap() > 0.5 * allowed and distance <= CENTRED * thinning)
+            if centred and (length == 1 or steps > SHORT_STEPS_PER_WIDTH):
+                break
+            if steps == MAX_STEPS_PER_WIDTH:
+                break
+            steps += 1
+            length = self.line.search()
+            if length == 0:
+                break
+        return steps
 
-    cdef int sample_curvature(self, bint crowded, double memory) except -1 nogil:
-        """From the band: hessian = Σ cost·zzᵀ / (2 width), drift = Σ cost·s·z / (2 width).
-
-        A step that fell short met kinks that the band does not hold. Adding some `memory` of the
-        last Hessian keeps the next steps from zigzagging between them.
-        """
-        cdef Py_ssize_t pair, a, b, j, first = 0, k = self.k
-        cdef int n
-        cdef double root, one = 1
-        cdef double* row
-        self.band.collect(self.scores, max((64 if crowded else 12) * k, self.lists.n_entries // 32))
-        memset(&self.hessian[0], 0, k * k * sizeof(double))
-        memset(&self.drift[0], 0, k * sizeof(double))
-        while first < self.band.size:
-            n = min(BLOCK, self.band.size - first)
-            for pair in range(first, first + n):
-                a, b = self.band.upper[pair], self.band.lower[pair]
-                root = sqrt(0.5 * self.band.cost[pair] / self.width)
-                row = &self.rows[(pair - first) * k]
-                self.copy_difference(a, b, row)
-                for j in range(k):
-                    row[j] *= root
-                add_scaled(&self.drift[0], root * (self.margin - (self.scores[a] - self.scores[b])),
-                           row, k)
-            dsyrk("U", "N", &self.k, &n, &one, &self.rows[0], &self.k, &one, &self.hessian[0],
-                  &self.k)
-            first += n
-            check_interrupt(&self.work, <double>n * k * k)
-        self.ridge.whiten(&self.drift[0])
-        self.whiten_hessian()
-        if memory > 0:
-            add_scaled(&self.hessian[0], memory, &self.earlier_hessian[0], k * k)
-        memcpy(&self.earlier_hessian[0], &self.hessian[0], k * k * sizeof(double))
-        self.factorise()
-        return 0
+    cdef double shrink_after(self, int steps) noexcept nogil:
+        """With a dense zone that needed no correction, the path is straight: stride ahead."""
+        cdef double stride = SHRINK * SHRINK
+        if steps > 0 or self.zone.n_zone * stride < self.few_kinks:
+            return SHRINK
+        # The gap falls as the width squared, and a narrower zone than it needs only adds noise.
+        cdef double needed = sqrt(
+            0.2 * self.certificate.tol * self.certificate.objective / self.smoothing_gap())
+        return min(needed, SHRINK) if needed > stride else stride
 
     cdef bint narrow(self, double shrink) except -1 nogil:
-        """Shrink the band, and step along the path's tangent so that its pairs stay inside."""
+        """Shrink the zone, and step along the path's tangent so that its pairs stay inside."""
         cdef Py_ssize_t j
-        cdef double before = self.value, length = 1
-        for j in range(self.k):  # width · ∂gradient/∂width = drift
-            self.drift[j] = self.gradient[j] - (1 - shrink) * self.drift[j]
-        self.find_direction(&self.drift[0])
-        self.set_out()
-        self.width *= shrink
+        cdef double before = self.iterate.value, length = 1
+        self.hessian.ridge.whiten(&self.loss.drift[0])
+        for j in range(self.iterate.k):
+            self.saved[j] = self.iterate.gradient[j] - (1 - shrink) * self.loss.drift[j]
+        self.line.aim(&self.saved[0])
+        self.line.set_out()
+        self.loss.smoothing *= shrink
         for _ in range(4):  # staying put would already lower the value
-            if self.go(length) and self.value <= before:
+            if self.line.go(length) and self.iterate.value <= before:
                 return True
             length *= 0.25
-        return self.go(0)
+        return self.line.go(0)
 
-    cdef double try_finishes(self, double reach) except -1 nogil:
-        """Finish with a growing reach, while that stays cheap. Returns the reach to try next."""
-        for _ in range(3):
-            self.finish(reach)
-            reach *= 4
-            if self.finished() or self.band.size >= min(MAX_LISTED // 8, self.lists.n_pairs):
+    cdef bint try_finishes(self, double* reach, Py_ssize_t limit) except -1 nogil:
+        """If the zone has at most `limit` kinks, run the active set on those within `reach` widths,
+        and again with a longer reach while that is cheap. Comes back to the path if unfinished."""
+        cdef double width = self.loss.smoothing
+        if self.finished() or not self.dual.can_list(limit):
+            return False
+        memcpy(&self.saved[0], &self.iterate.coef[0], self.iterate.k * sizeof(double))
+        for _ in range(FINISHES_PER_WIDTH):
+            self.dual.list_zone(reach[0] * width, MOST_KINKS)
+            self.dual.optimise(&self.n_iter, self.max_iter)
+            if self.finished():
+                return True
+            self.iterate.place(&self.saved[0])
+            reach[0] *= WIDENING
+            if self.dual.was_blurred or self.dual.working.n_pairs >= min(
+                    WIDENING * self.few_kinks, self.loss.lists.n_pairs):
                 break
-        return reach
+        self.iterate.evaluate()
+        return True
 
-    cdef int finish(self, double reach) except -1 nogil:
-        """Run the active set on the pairs within `reach` widths of the kink, then come back."""
-        cdef Py_ssize_t pair, a, b
-        cdef double share, scale = self.rank_weight / self.margin, radius = self.width
-        memcpy(&self.origin[0], &self.coef[0], self.k * sizeof(double))
-        while reach > 1:  # the sweep already holds the band for a reach of 1
-            reach = reach if radius == self.width else max(1, reach / 8)
-            radius = reach * self.width
-            self.sweep.evaluate(self.scores, self.margin, radius, scale, self.force)
-            if self.sweep.sums.n_band <= MAX_LISTED:
-                break
-        cdef bint complete = self.sweep.sums.n_band <= MAX_LISTED
-        self.band.collect(self.scores, max(1, <Py_ssize_t>min(self.sweep.sums.n_band, MAX_LISTED)))
-        self.working.reset(self, self.band.size)
-        self.working.expect_repeats()
-        for pair in range(self.band.size):
-            a, b = self.band.upper[pair], self.band.lower[pair]
-            share = 0.5 + 0.5 * (self.margin - (self.scores[a] - self.scores[b])) / self.width
-            self.working.merge(self, a, b, self.band.cost[pair],
-                               self.band.cost[pair] * min(max(share, 0), 1))
-        self.working.whiten(self)
-        if complete:
-            self.sweep.evaluate(self.scores, self.margin - radius, 0, scale, self.held_force)
-            self.held_mass = self.sweep.sums.mass
-            self.polish(3)
-        elif self.working.advance(self, self.margin, 2 * self.rounding_floor()):
-            self.offer_exact_objective()  # a sample's multipliers exceed the true caps: no bound
-        memcpy(&self.coef[0], &self.origin[0], self.k * sizeof(double))
-        return self.finished() or self.evaluate()
+    cdef bint enter_crowds(self) except -1 nogil:
+        """Near copies differ by enough to matter. Rejoin the path where it begins to see that."""
+        cdef double width = self.dual.crowds.blur
+        if width > SHRINK * self.loss.smoothing:
+            return False
+        self.loss.smoothing = max(width, 0.5 * NARROWEST * self.iterate.rounding_floor())
+        self.iterate.place(&self.certificate.coef[0])
+        self.iterate.evaluate()
+        return True

@@ -17,6 +17,27 @@ INLINE void add_to_later_siblings(Sum *node, int64_t child, double weight, doubl
     }
 }
 
+/* The same on every level, as whole vectors. */
+INLINE void insert_at_level_body(Sum *tree, int64_t n, int64_t position, double weight, double score) {
+    static const double later[30] = {[16] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    const double moment = weight * score;
+    const double term[8] = {weight, moment, weight, moment, weight, moment, weight, moment};
+    for (; n; tree += (n | 7) + 1, n >>= 3, position >>= 3) {
+        double *restrict sums = (double *)(tree + (position & ~7));
+        const double *mask = later + 2 * (7 - (position & 7));
+#pragma omp simd
+        for (int part = 0; part < 8; part++) {
+            sums[part] += mask[part] * term[part];
+            sums[8 + part] += mask[8 + part] * term[part];
+        }
+    }
+}
+KERNEL(insert_at_level, (Sum *tree, int64_t n, int64_t position, double weight, double score),
+       (tree, n, position, weight, score))
+
+/* The first cache line that starts in some memory: at most 7 doubles are skipped. */
+INLINE Sum *aligned(double *memory) { return (Sum *)(memory + (-(uintptr_t)memory & 63) / 8); }
+
 #if defined(__GNUC__)
 #define prefetch(address) __builtin_prefetch(address)
 #else

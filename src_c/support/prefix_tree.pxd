@@ -13,6 +13,9 @@ cdef extern from "prefix_tree.h" nogil:
         double moment
 
     void add_to_later_siblings(Sum* node, Py_ssize_t child, double weight, double moment)
+    void insert_at_level(int level, Sum* tree, Py_ssize_t n, Py_ssize_t position, double weight,
+                         double score)
+    Sum* aligned(double* memory)
     void prefetch(const void* address)
     void expect_query(const Sum* tree, Py_ssize_t n, Py_ssize_t stop)
     void expect_insert(const Sum* tree, Py_ssize_t n, Py_ssize_t position)

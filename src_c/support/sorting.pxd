@@ -1,4 +1,5 @@
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
 
 from rankqp._core.pool cimport Pool
 
@@ -11,5 +12,14 @@ cdef struct Keyed:
 cdef class Sorter:
     cdef int64_t[::1] items, spare
 
+    cdef void* scratch(self) noexcept nogil
     cdef const Keyed* sort(self, const double* values, Py_ssize_t n) noexcept nogil
     cdef void argsort(self, const double* values, Py_ssize_t n, int64_t* order) noexcept nogil
+
+
+cdef inline double value_of(uint64_t key) noexcept nogil:
+    """The value that a key was made from."""
+    cdef uint64_t sign = <uint64_t>1 << 63, bits = key ^ (((key >> 63) - 1) | sign)
+    cdef double value
+    memcpy(&value, &bits, 8)
+    return value

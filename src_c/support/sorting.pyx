@@ -10,7 +10,12 @@ cdef enum:
 
 cdef class Sorter:
     def __init__(self, Py_ssize_t capacity, Pool pool):
-        self.items, self.spare = pool.indices(2 * capacity), pool.indices(2 * capacity)
+        self.items = pool.indices(4 * capacity + 4)
+        self.spare = self.items[2 * capacity + 2:]
+
+    cdef void* scratch(self) noexcept nogil:
+        """Room for 32 bytes an item, to borrow between sorts."""
+        return &self.items[0]
 
     cdef const Keyed* sort(self, const double* values, Py_ssize_t n) noexcept nogil:
         """Ascending and stable. The result lasts until the next call."""

@@ -1,0 +1,14 @@
+from typing_extensions import disjoint_base
+
+from rankqp._core.iterate import Iterate
+from rankqp.inputs.cells import Floats
+
+@disjoint_base
+class Algorithm:
+    iterate: Iterate
+    def __init__(self, iterate: Iterate, max_iter: int) -> None: ...
+    def learn_from(self, sampled: Algorithm) -> None: ...
+    def multipliers(self) -> Floats | None: ...
+    def solve(
+        self, alphas: Floats, rank_weights: Floats, start: Floats | None = None
+    ) -> tuple[Floats, Floats, Floats, Floats]: ...

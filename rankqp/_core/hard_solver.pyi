@@ -1,9 +1,0 @@
-from typing_extensions import disjoint_base
-
-from rankqp._core.solver import Solver
-
-@disjoint_base
-class AllPairsHard(Solver): ...
-
-@disjoint_base
-class Hard(Solver): ...

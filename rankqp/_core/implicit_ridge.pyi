@@ -1,0 +1,9 @@
+from typing_extensions import disjoint_base
+
+from rankqp._core.design import Design
+from rankqp._core.ridge import Ridge
+from rankqp.inputs.cells import Floats
+
+@disjoint_base
+class ImplicitRidge(Ridge):
+    def __init__(self, design: Design, y: Floats, most_factored: int) -> None: ...

@@ -1,0 +1,22 @@
+from libc.stdint cimport int64_t
+
+from rankqp._core.certificate cimport Certificate
+from rankqp._core.iterate cimport Iterate
+
+
+cdef enum Start:
+    COLD  # the ridge solution
+    WARM  # the caller's guess, or the optimum of a neighbour on the grid
+    SAMPLED  # the optimum for a sample of the ranking
+
+
+cdef class Algorithm:
+    cdef readonly Iterate iterate
+    cdef Certificate certificate
+    cdef int64_t n_iter, max_iter
+    cdef bint ignores_start
+    cdef Start first_start
+
+    cdef int run(self, Start start) except -1 nogil
+    cdef int solve_one(self, Start start, const double* coef) except -1 nogil
+    cdef bint finished(self) noexcept nogil
