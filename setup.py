@@ -19,6 +19,8 @@ FLAGS = ["/std:c11"] if sys.platform == "win32" else GNU_FLAGS  # MSVC knows `re
 staged = BUILD / "cython" / "rankqp" / "_core"
 staged.mkdir(parents=True, exist_ok=True)
 sources = sorted(path for path in Path("src_c").rglob("*") if path.is_file())
+for stale in set(staged.glob("*.pxd")) - {staged / path.name for path in sources}:
+    stale.unlink()  # Cython would still hold the module of that name to it
 for path in sources:
     shutil.copy2(path, staged)
 
