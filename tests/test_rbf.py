@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from rankqp import RBFRankRegressor
 from rankqp._core.centers import k_center
+from rankqp._core.gaussian import Gaussians
 from rankqp.exceptions import NoPairsWarning, OutlierWarning
 from rankqp.scaling import dominant_cell, feature_scaling
 
@@ -40,6 +41,15 @@ def test_fused_prediction_near_and_far(rng, vector_level, n_centers, n_features)
     new = rng.normal(size=(60, n_features)) * np.geomspace(0.1, 1e6, 60)[:, None]
     expected = gaussians(new, model.centers_, model.widths_) @ model.solution_.coef
     assert_allclose(model.predict(new), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_centers", [1, 15, 16, 50, 1100])
+def test_a_design_of_several_blocks(rng, vector_level, n_centers):
+    X, centers = rng.normal(size=(1031, 2)), rng.normal(size=(n_centers, 2))
+    expected, coef = gaussians(X, centers, 2.0), rng.normal(size=n_centers + 1)
+    basis = Gaussians(centers, 2.0)
+    assert_allclose(basis.design(X), expected, rtol=1e-13)
+    assert_allclose(basis.predict(X, coef[1:], coef[0]), expected @ coef, atol=1e-12)
 
 
 def test_k_center_adds_the_farthest_row_and_sets_the_width():

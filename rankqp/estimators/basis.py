@@ -3,8 +3,6 @@
 import math
 
 import numpy as np
-from scipy.cluster.vq import kmeans
-from sklearn.cluster import kmeans_plusplus
 
 from rankqp._core.centers import nearest_distances
 from rankqp.inputs.checks import Floats
@@ -18,6 +16,9 @@ def k_means(Z: Floats, n_centers: int, rng: np.random.Generator) -> Floats:
 
     scikit-learn's own iterations use OpenMP, after which a forked child can hang.
     """
+    from scipy.cluster.vq import kmeans
+    from sklearn.cluster import kmeans_plusplus  # slow to import, and not the default
+
     # Sorting along a generic direction puts the rows in an order of their own.
     varies = np.ptp(Z, axis=0) > 0
     order = np.argsort(np.einsum("ij,j->i", Z[:, varies], rng.normal(size=varies.sum())))

@@ -3,6 +3,7 @@
 #include "vector.h"
 
 #define GROUP 16
+#define LANES 8 /* in the widest vector, and in a cache line */
 
 /* `centres` is [group][feature][GROUP], and `out` has one value for each padded centre. */
 INLINE void exponents_body(const double *restrict x, int64_t n_features, int64_t n_groups,
@@ -27,22 +28,19 @@ KERNEL(exponents,
         const double *gamma, double *out),
        (x, n_features, n_groups, centres, gamma, out))
 
-/* In place, for a multiple of GROUP values. Two at a step give the processor two chains to run. */
+/* These take a multiple of LANES exponents, so that none is left to a scalar remainder. */
 INLINE void exponentiate_body(double *values, int64_t n) {
-    double *restrict first = values, *restrict second = values + n / 2;
 #pragma omp simd
-    for (int64_t i = 0; i < n / 2; i++) {
-        double a = vector_exp(first[i]), b = vector_exp(second[i]);
-        first[i] = a, second[i] = b;
-    }
+    for (int64_t i = 0; i < n; i++) values[i] = vector_exp(values[i]);
 }
 KERNEL(exponentiate, (double *values, int64_t n), (values, n))
 
-INLINE void weighted_sum_body(const double *values, const double *weight, int64_t n, double *total) {
+INLINE void exponential_sum_body(const double *values, const double *weight, int64_t n,
+                                 double *total) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < n; i++) sum += weight[i] * values[i];
+    for (int64_t i = 0; i < n; i++) sum += weight[i] * vector_exp(values[i]);
     *total = sum;
 }
-KERNEL(weighted_sum, (const double *values, const double *weight, int64_t n, double *total),
+KERNEL(exponential_sum, (const double *values, const double *weight, int64_t n, double *total),
        (values, weight, n, total))
