@@ -36,6 +36,8 @@ test-wheel test-clang test-oldest test-free-threaded test-aarch64:
 bench: .venv/with-bench
 	$(ONE_THREAD) $(BIN)/python -m pytest bench --benchmark-json=results/benchmarks.json $(WITH_DATA)
 	$(BIN)/python -m bench.summary results/benchmarks.json
+	$(ONE_THREAD) $(BIN)/python -m bench.sparse_growth
+	$(ONE_THREAD) $(BIN)/python -m bench.cliffs
 
 paper convergence accuracy: .venv/with-plot
 	$(ONE_THREAD) $(BIN)/python -m bench.$@ $(if $(filter convergence,$@),,$(WITH_DATA))

@@ -55,3 +55,17 @@ def test_predict(race, tmp_path, name, n_rows):
     model, new = rankqp.load(tmp_path / "model") if name == "rankqp" else peer, table(n_rows, 0)[0]
     group = f"predict, 100 centres, {'one row' if n_rows == 1 else f'{n_rows:,} rows'}"
     assert np.isfinite(race(group, name, lambda: model.predict(new))).all()
+
+
+@pytest.mark.parametrize("spread", [1, 10, 1000, 10**6])
+def test_logistic_loss_on_spread_scores(race, spread):
+    X, _, scores = table(100_000, n_labels=0)
+    f, ranking = spread * X[:, 0], rankqp.Ranking.from_scores(scores)
+    name = "rankqp" if spread == 1 else f"scores times {spread:,}"
+    value, _ = race(
+        "logistic loss and gradient, 100,000 ranked",
+        name,
+        lambda: rankqp.pairwise_loss(f, ranking, loss="logistic"),
+        rounds=5,
+    )
+    assert np.isfinite(value)

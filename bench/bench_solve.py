@@ -21,12 +21,12 @@ def test_hinge_against_peers(race, benchmark, name, p, n_centers):
     peer = HingeProblem(*data, **terms)
     reached = peer.objective(race(group, name, getattr(peer, name.lower()), 1 if p > 200 else None))
     benchmark.extra_info["excess"] = reached / ours.objective - 1
-    assert ours.objective * (1 - 1e-8) <= reached <= ours.objective * (1 + 1e-3)
+    assert reached == pytest.approx(ours.objective, rel=1e-8)
 
 
 @pytest.mark.parametrize("p", [100, 1000, 10_000, 100_000, 1_000_000])
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "listwise"])
 def test_growth(race, benchmark, loss, shape, p):
     call = partial(
         solve, *problem(p, shape=shape), loss=loss, rank_weight=TOTAL_WEIGHT / p, **TERMS

@@ -1,6 +1,7 @@
 """The regression problem that the timings share: 50 labels, and p ranked rows."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
 from rankqp import Ranking
@@ -33,3 +34,22 @@ def problem(p: int, n_centers: int = 50, shape: str = "one list") -> tuple[Float
     pairs = np.column_stack([rows, np.roll(rows, 1)])
     pairs = np.take_along_axis(pairs, np.argsort(-scores[pairs]), axis=1)
     return Phi, y, Ranking.from_pairs(pairs, len(X))
+
+
+def fingerprints(n_rows: int, n_columns: int, per_row: int = 40) -> sparse.csr_array:
+    """Ones at random places, about `per_row` of them in a row."""
+    rng = np.random.default_rng(1)
+    places = (
+        rng.integers(size, size=n_rows * per_row, dtype=np.int32) for size in (n_rows, n_columns)
+    )
+    Phi = sparse.csr_array((np.ones(n_rows * per_row), tuple(places)), (n_rows, n_columns))
+    Phi.data[:] = 1
+    return Phi
+
+
+def linear_target(Phi: Floats | sparse.csr_array) -> tuple[Floats, Floats]:
+    """(y, scores): a noisy linear function of every row, and labels from it for the first few."""
+    rng = np.random.default_rng(2)
+    signal = Phi @ rng.normal(size=Phi.shape[1])
+    scores = signal / signal.std() + 0.4 * rng.normal(size=len(signal))
+    return np.where(np.arange(len(scores)) < N_LABELS, scores, np.nan), scores

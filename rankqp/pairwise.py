@@ -44,7 +44,7 @@ def pairwise_loss(
     `loss` is "hinge", ℓ(t) = max(0, 1 − t), or "logistic", ℓ(t) = log(1 + e^−t); or it is
     "listwise", the Plackett–Luce loss of each item against all those below it. For the last two,
     `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
-    O(p log p) with the hinge and O(p) with the others.
+    O(p log p) at most.
     """
     checks.one_of(loss, "loss", [name for name in LOSSES if name != "hard"])
     margin = checks.positive(margin, "margin")

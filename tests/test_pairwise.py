@@ -14,6 +14,7 @@ SPREADS = {
     "narrow": lambda rng, p: 1e-6 * rng.normal(size=p),
     "plain": lambda rng, p: rng.normal(size=p),
     "offset": lambda rng, p: 1e9 + rng.normal(size=p),
+    "broad": lambda rng, p: 3 * rng.normal(size=p),
     "wide": lambda rng, p: 30 * rng.normal(size=p),
     "vast": lambda rng, p: 1e4 * rng.normal(size=p),
     "outliers": lambda rng, p: rng.normal(size=p) * np.where(np.arange(p) % 37, 1, 1e12),

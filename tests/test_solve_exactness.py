@@ -1,5 +1,8 @@
 """solve against an outside solver, and against planted optima."""
 
+import warnings
+from fractions import Fraction
+
 import numpy as np
 import pytest
 import reference
@@ -10,7 +13,7 @@ from problems import design, problem, table
 from reference import WEIGHTINGS
 from scipy.special import expit
 
-from rankqp import Ranking, pair_matrix, solve
+from rankqp import Ranking, RBFRankRegressorCV, pair_matrix, solve
 
 METHODS = [
     ("hinge", "auto"),
@@ -223,3 +226,88 @@ def test_an_early_stop_warns_and_its_gap_is_still_a_bound(rng, loss, solver, max
     assert (early.converged, early.status, caught[0].filename) == (False, "max_iter", __file__)
     best = solve(Phi, y, scores, **terms).objective
     assert 0 < (early.objective - best) / early.objective <= early.gap + 1e-8
+
+
+def ill_conditioned(rng, kind):
+    """(Phi, y, scores), with a ranking that is nearly right."""
+    X = rng.normal(size=(60, 6))
+    if kind == "near copies":
+        X = X[rng.integers(12, size=60)] + 10.0 ** rng.integers(-11, -4) * rng.normal(size=X.shape)
+    if kind == "polynomial":
+        X = np.vander(rng.uniform(0, 2, 60), 9, increasing=True)[:, 1:]
+    target = X @ rng.normal(size=X.shape[1])
+    X[:, 0] += 1e9 * (kind == "offset")
+    y = np.where(np.arange(60) < 10, target + 0.1 * rng.normal(size=60), np.nan)
+    return np.c_[np.ones(60), X], y, target + 0.05 * rng.normal(size=60)
+
+
+@flat_fits_allowed
+@pytest.mark.parametrize("kind", ["near copies", "offset", "polynomial"])
+def test_ill_conditioned_hard_constraints(rng, kind):
+    for _ in range(25):
+        Phi, y, scores = ill_conditioned(rng, kind)
+        found = solve(Phi, y, scores, loss="hard", alpha=0.01)
+        f = ((Phi - Phi[0]) @ found.coef)[np.argsort(scores)]
+        assert found.converged
+        assert np.max(np.maximum.accumulate(f) - f) <= 1e-8 * np.nanmax(np.abs(y))
+
+
+@pytest.mark.parametrize("noise", [0, 1e-12, 1e-7, 1e-4])
+@pytest.mark.parametrize("n_lists", [1, 2])
+def test_near_copies_in_long_lists(rng, noise, n_lists):
+    Phi = rng.normal(size=(5, 3))[rng.integers(5, size=260)] + noise * rng.normal(size=(260, 3))
+    target = Phi @ rng.normal(size=3) + 0.5 * rng.normal(size=260)
+    y, group = np.where(np.arange(260) < 5, target, np.nan), np.arange(260) % n_lists
+    scores = (2 * target).round()
+    ranking = Ranking.from_scores(scores, group=group)
+    assert_optimal(Phi, y, ranking, reference.score_pairs(scores, group), margin=0.4)
+
+
+def test_a_crowded_kink_takes_no_step_for_each_pair(rng):
+    Phi = rng.normal(size=(15, 8))[rng.integers(15, size=4000)] + 1e-7 * rng.normal(size=(4000, 8))
+    target = Phi @ rng.normal(size=8) + rng.normal(size=4000)
+    assert solve(Phi, np.where(np.arange(4000) < 20, target, np.nan), target).n_iter < 2000
+
+
+@pytest.mark.filterwarnings("ignore:solve did not converge")
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "listwise"])
+@pytest.mark.parametrize("n_ranked", [20, 1500])
+def test_a_warm_start_is_kept_and_saves_steps(rng, loss, n_ranked):
+    data = problem(rng, n_ranked=n_ranked)
+    cold = solve(*data, loss=loss)
+    cut_short = solve(*data, loss=loss, coef_init=cold.coef, max_iter=1)
+    assert cut_short.objective <= cold.objective * (1 + 1e-14)
+    warm = solve(*data, loss=loss, coef_init=cold.coef)
+    assert warm.converged
+    assert loss == "hinge" or warm.n_iter == 0
+
+
+@pytest.mark.filterwarnings("ignore:solve did not converge")
+def test_the_gap_of_a_stalled_fit_is_a_bound_in_exact_arithmetic(rng):
+    exact, n_stalled = np.vectorize(Fraction, [object]), 0
+    for _ in range(40):
+        Phi = np.c_[np.ones(12), rng.normal(size=(12, 2)).round() + np.array([1e5, 0])]
+        y, scores = np.r_[rng.normal(size=4), [np.nan] * 8], Phi[:, 2] + 0.3 * rng.normal(size=12)
+        upper, lower, c = reference.score_pairs(scores)
+        terms = {"margin": 1e-9, "rank_weight": 10.0 ** rng.integers(-2, 3)}
+        fits = [solve(Phi, y, scores, solver=name, **terms) for name in ("auto", "active_set")]
+        values = []
+        for w in (exact(fit.coef) for fit in fits):
+            f = exact(Phi) @ w
+            hinge = np.maximum(1 - (f[upper] - f[lower]) / Fraction(terms["margin"]), 0)
+            ridge = (np.sum((exact(y[:4]) - f[:4]) ** 2) + w @ w) / 2
+            values.append(ridge + Fraction(terms["rank_weight"]) * (exact(c) @ hinge))
+        for fit, value in zip(fits, values, strict=True):
+            n_stalled += not fit.converged
+            assert 1 - min(values) / value <= max(fit.gap, 1e-8)
+    assert n_stalled
+
+
+def test_a_search_over_rows_with_wild_leverage_converges(rng):
+    X = np.exp(3 * rng.normal(size=(400, 5)))
+    target = np.log(X[:, 0]) + rng.normal(size=400)
+    search = RBFRankRegressorCV(n_centers=30, alphas=[0.01, 1], rank_weights=[1, 1000], cv=2)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # of the outliers; a stall still fails
+        search.fit(X, np.where(np.arange(400) < 25, target, np.nan), target)
+    assert search.solution_.converged

@@ -63,7 +63,8 @@ def test_every_route_reaches_the_outside_optimum(
     fit = route(
         Method.checked(loss, "auto", 1e-8, None),
         Problem(Phi.toarray() if is_dense else Phi.tocsr(), y, lists, 0.5, "uniform"),
-        *np.array([[alpha], [2.0]]),
+        alpha,
+        2.0,
         rng.normal(size=n_columns) if warm else None,
     )
     terms = {"alpha": alpha, "rank_weight": 2, "margin": 0.5}
@@ -153,9 +154,7 @@ def test_more_columns_than_rows(rng, loss, offset):
     scores = rng.normal(size=24)
     y, lists = np.where(np.arange(24) < 6, scores, np.nan), aligned_sources(scores, 24, "Phi")
     whole = Problem(Phi, y, lists.compiled("uniform"), 1.0, "uniform")
-    expected = routes.factored(
-        Method.checked(loss, "auto", 1e-8, None), whole, *np.ones((2, 1)), None
-    )
+    expected = routes.factored(Method.checked(loss, "auto", 1e-8, None), whole, 1.0, 1.0, None)
     found = solve(Phi, y, scores, loss=loss)
     assert found.converged
     assert found.objective == pytest.approx(expected.objective, rel=2e-8)

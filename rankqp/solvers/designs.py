@@ -31,6 +31,11 @@ def compiled(Phi: Matrix) -> Design:
     return SparseDesign(*_indices(Phi), np.ascontiguousarray(Phi.data), Phi.shape[1])
 
 
+def rows_of(Phi: Matrix, rows: Indices) -> Matrix:
+    is_by_rows = isinstance(Phi, np.ndarray) and Phi.flags.c_contiguous
+    return Phi.take(rows, axis=0) if is_by_rows else Phi[rows]
+
+
 def _indices(Phi: Matrix) -> tuple[Indices, Any]:
     return np.ascontiguousarray(Phi.indptr, np.int64), np.ascontiguousarray(Phi.indices, np.int32)
 

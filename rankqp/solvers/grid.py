@@ -31,8 +31,8 @@ def held_out_errors(
     lists = sources.among(train).compiled(weighting)
     problem = Problem(Phi[train], (y[train] - mean) / spread, lists, margin, weighting)
     algorithm = method.factored(problem)
-    start = method.sampled_start(algorithm, problem, alphas[:1], rank_weights[:1])
-    coefs, _, gaps, steps = algorithm.solve(alphas, rank_weights, start)
+    start = method.sampled_start(algorithm, problem, alphas[0], rank_weights[0])
+    coefs, _, gaps, steps = algorithm.solve_grid(alphas, rank_weights, start)
     errors = np.empty_like(gaps)
     held_out, target = Phi[test], y[test] - mean
     for coef, error in zip(coefs, errors, strict=True):

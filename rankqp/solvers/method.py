@@ -9,11 +9,11 @@ from rankqp._core.implicit_ridge import ImplicitRidge
 from rankqp._core.iterate import Iterate
 from rankqp._core.lists import Lists
 from rankqp._core.ridge import Ridge
+from rankqp._core.thinning import thinned
 from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats
-from rankqp.solvers.designs import Matrix, compiled
+from rankqp.solvers.designs import Matrix, compiled, rows_of
 from rankqp.solvers.losses import LOSSES, MATRIX_FREE_LOSSES, NamedLoss
-from rankqp.solvers.thinning import thinned
 
 DEFAULT_MAX_ITER = {"auto": 10**7, "active_set": 10**7, "gradient_descent": 10**5}
 MAX_COLUMNS = 5000  # for a method that keeps columns × columns matrices
@@ -81,20 +81,20 @@ class Method(NamedTuple):
         return self._iterate(design, ImplicitRidge(design, problem.y, most_factored), problem)
 
     def sampled_start(
-        self, algorithm: Algorithm, problem: Problem, alpha: Floats, rank_weight: Floats
+        self, algorithm: Algorithm, problem: Problem, alpha: float, rank_weight: float
     ) -> Floats | None:
         """For a large ranking, the optimum on a sample, which is itself started from a sample."""
-        is_wanted = self.solver == "auto" and self.loss != "hard" and rank_weight[0] > 0
-        if not is_wanted or (sample := thinned(problem.lists)) is None:
+        is_wanted = self.solver == "auto" and self.loss != "hard" and rank_weight > 0
+        if not is_wanted or (sample := thinned(problem.lists, problem.Phi.shape[0])) is None:
             return None
         rows, lists = sample
-        problem = problem._replace(Phi=problem.Phi[rows], lists=lists)
+        problem = problem._replace(Phi=rows_of(problem.Phi, rows), lists=lists)
         rough = self._replace(tol=max(self.tol, SAMPLE_TOL))
         # The factor stands for the labelled rows, so the sample need not hold them.
         iterate = rough._iterate(compiled(problem.Phi), algorithm.iterate.ridge, problem)
         coarse = rough._algorithm(iterate)
         start = self.sampled_start(coarse, problem, alpha, rank_weight)
-        coef = coarse.solve(alpha, rank_weight, start)[0][0, 0]
+        coef = coarse.solve(alpha, rank_weight, start)[0]
         algorithm.learn_from(coarse)
         return coef
 

@@ -37,22 +37,21 @@ class Fit(NamedTuple):
     multipliers: Floats | None = None
 
 
-Route = Callable[[Method, Problem, Floats, Floats, Floats | None], Fit]
+Route = Callable[[Method, Problem, float, float, Floats | None], Fit]
 
 
 def best_fit(
     method: Method, problem: Problem, alpha: float, rank_weight: float, start: Floats | None
 ) -> Fit:
-    alphas, rank_weights = np.array([alpha]), np.array([rank_weight])
     if method.needs_factor or problem.Phi.shape[1] <= FEW_COLUMNS:
-        return factored(method, problem, alphas, rank_weights, start)
+        return factored(method, problem, alpha, rank_weight, start)
     if not (rank_weight and problem.lists.n_pairs):  # ridge regression is smooth
         method = method._replace(loss="logistic", solver="auto")
     fits: list[Fit] = []
     steps = 0
     for route, budget in _routes(method, problem):
         allowed = method._replace(max_iter=min(budget, method.max_iter - steps))
-        fits.append(fit := route(allowed, problem, alphas, rank_weights, start))
+        fits.append(fit := route(allowed, problem, alpha, rank_weight, start))
         steps += fit.n_iter
         if fit.gap <= method.tol or steps >= method.max_iter:
             break
@@ -94,7 +93,7 @@ def _trial_steps(method: Method, problem: Problem, is_wide: bool) -> int:
 
 
 def factored(
-    method: Method, problem: Problem, alpha: Floats, rank_weight: Floats, start: Floats | None
+    method: Method, problem: Problem, alpha: float, rank_weight: float, start: Floats | None
 ) -> Fit:
     algorithm = method.factored(problem)
     if start is None:
@@ -103,13 +102,13 @@ def factored(
 
 
 def matrix_free(
-    method: Method, problem: Problem, alpha: Floats, rank_weight: Floats, start: Floats | None
+    method: Method, problem: Problem, alpha: float, rank_weight: float, start: Floats | None
 ) -> Fit:
     return _run(method.matrix_free(problem), alpha, rank_weight, start)
 
 
 def in_row_span(
-    method: Method, problem: Problem, alpha: Floats, rank_weight: Floats, start: Floats | None
+    method: Method, problem: Problem, alpha: float, rank_weight: float, start: Floats | None
 ) -> Fit:
     """Rotating Φ rounds it, so both bounds are taken again from Φ itself."""
     span = row_span(problem.Phi)
@@ -122,6 +121,5 @@ def in_row_span(
     return Fit(coef, *original.recertified(algorithm.iterate, coef), fit.n_iter)
 
 
-def _run(algorithm: Algorithm, alpha: Floats, rank_weight: Floats, start: Floats | None) -> Fit:
-    coef, objective, gap, steps = algorithm.solve(alpha, rank_weight, start)
-    return Fit(coef[0, 0], objective.item(), gap.item(), int(steps.item()), algorithm.multipliers())
+def _run(algorithm: Algorithm, alpha: float, rank_weight: float, start: Floats | None) -> Fit:
+    return Fit(*algorithm.solve(alpha, rank_weight, start), algorithm.multipliers())

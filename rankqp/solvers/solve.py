@@ -81,8 +81,10 @@ def solve(
         warn_not_converged("solve", fit.gap, method.tol, out_of_steps)
     elif loss == "hard" and lists.n_pairs and rank_weight:
         _warn_if_flat(matrix @ fit.coef, labels, lists)
-    coef = np.zeros(n_columns)
-    coef[used] = fit.coef
+    coef = fit.coef
+    if len(coef) < n_columns:
+        coef = np.zeros(n_columns)
+        coef[used] = fit.coef
     return Solution(
         coef,
         fit.objective,

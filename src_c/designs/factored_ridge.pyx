@@ -84,11 +84,9 @@ cdef class FactoredRidge(Ridge):
     cdef double value(self, const double* coef, const double* row_scores,
                       double* residuals) except? -1 nogil:
         """The residuals are u, which is also the gradient of E with respect to u."""
-        cdef Py_ssize_t j
         cdef const double* q = &self.factor[<Py_ssize_t>self.k * self.stride]
-        for j in range(self.k):
-            residuals[j] = -q[j]
-            add_scaled(residuals, coef[j], &self.factor[j * self.stride], j + 1)
+        self.times_factor(coef, residuals)
+        add_scaled(residuals, -1, q, self.k)
         return 0.5 * (dot(residuals, residuals, self.k) + q[self.k] * q[self.k])
 
     cdef int gradient(self, Design design, const double* coef, const double* residuals,
@@ -110,6 +108,13 @@ cdef class FactoredRidge(Ridge):
         for j in range(self.k):
             out[j] = dot(&self.factor[j * self.stride], gradient, j + 1)
         return 0
+
+    cdef void times_factor(self, const double* coef, double* out) noexcept nogil:
+        """out = Rw."""
+        cdef Py_ssize_t j
+        for j in range(self.k):
+            out[j] = 0
+            add_scaled(out, coef[j], &self.factor[j * self.stride], j + 1)
 
     cdef void whiten(self, double* x) noexcept nogil:
         """x ← R⁻ᵀ x: a row of Φ, or a gradient, goes from the space of w to that of u."""

@@ -1,6 +1,6 @@
 """Lists the Huber zone by its distinct kinks, when many pairs share each of them.
 
-A *cluster* is a run of a long list's entries whose scores differ by far less than the zone's width,
+A *cluster* is some entries of a long list whose scores differ by far less than the zone's width,
 as those of equal or nearly equal rows do. A *crowd* is all the pairs from one cluster down to
 another. Giving every pair of a crowd the same share of its cost is always feasible in the dual, so
 a crowd can stand as one pair, and a poor cluster can loosen the bound but never break it.
@@ -8,103 +8,141 @@ a crowd can stand as one pair, and a poor cluster can loosen the bound but never
 
 import numpy as np
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY
 
 from rankqp._core.hinge_sweep cimport Placed
+from rankqp._core.sorting cimport Keyed, value_of
 
 cdef enum:
     WORK_PER_ENTRY = 48  # the most that weighing the crowds may cost: about one sweep
 
-cdef double TIGHTNESS = 1 / 16.0  # a cluster's range of scores, in widths of the zone
-
 
 cdef class Crowds:
-    """`find` them in the sweep's last evaluation, and then `weigh` them."""
+    """`find` them in the sweep's last evaluation, and then `weigh` them.
+
+    A *run* is a stretch of a sorted list whose scores lie within a tolerance.
+    """
 
     def __init__(self, HingeSweep sweep):
         self.sweep = sweep
 
-    cdef bint find(self, const double* keys, Py_ssize_t limit) except -1 nogil:
+    cdef Py_ssize_t count(self, double tolerance, Py_ssize_t limit) noexcept nogil:
+        """The pairs of runs in the zone, up to `limit`: a quick estimate of the crowds."""
+        cdef const Placed* placed
+        cdef Py_ssize_t i, upper, left, right, stop, n_between, total = 0
+        for i in range(self.sweep.lists.n_lists):
+            if not self.sweep.is_sorted(i):
+                continue
+            placed, stop = &self.sweep.placed[0], self.sweep.lists.bounds[i + 1]
+            upper = left = right = self.sweep.lists.bounds[i]
+            n_between = 0
+            while upper < stop and total < limit:
+                while right < stop and placed[right].score <= placed[upper].score - (
+                        self.sweep.margin - self.sweep.width):
+                    right, n_between = self.run_end(right, stop, tolerance), n_between + 1
+                while left < right and placed[left].score <= placed[upper].score - (
+                        self.sweep.margin + self.sweep.width):
+                    left, n_between = self.run_end(left, stop, tolerance), n_between - 1
+                upper, total = self.run_end(upper, stop, tolerance), total + n_between
+        return min(total, limit)
+
+    cdef Py_ssize_t run_end(self, Py_ssize_t first, Py_ssize_t stop,
+                            double tolerance) noexcept nogil:
+        cdef const Placed* placed = &self.sweep.placed[0]
+        cdef Py_ssize_t end = first + 1
+        while end < stop and placed[end].score - placed[first].score <= tolerance:
+            end += 1
+        return end
+
+    cdef bint find(self, const double* keys, double tolerance, Py_ssize_t limit) except -1 nogil:
         """False if there are over `limit` crowds, or if they would be slow to weigh.
 
-        Unequal rows can have equal scores. `keys` are other scores that tell them apart, or NULL.
+        Unequal rows can have equal scores, so runs are split by `keys`, which are other scores.
         """
-        cdef Py_ssize_t i, n_entries = self.sweep.lists.n_entries
+        cdef Py_ssize_t i, start, stop, first, end, first_cluster, n = self.sweep.lists.n_entries
         if limit > self.capacity:
             with gil:
-                self.storage = np.empty(limit * sizeof(Crowd) // 8 + 1, np.int64)
-                self.members, self.cluster_of = np.empty((2, n_entries), np.int64)
-            self.crowds, self.capacity = <Crowd*>&self.storage[0], limit
-        self.size = self.work = self.blur = 0
-        for i in range(self.sweep.lists.n_lists):
-            if self.sweep.is_sorted(i) and not self.find_in_list(
-                    self.sweep.lists.bounds[i], self.sweep.lists.bounds[i + 1], keys, limit):
-                return False
-        return True
-
-    cdef Cluster cluster_at(self, Py_ssize_t first, Py_ssize_t stop,
-                            const double* keys) noexcept nogil:
-        """`keys` starts at the list's first entry."""
-        cdef const Placed* placed = &self.sweep.placed[0]
-        cdef double tolerance = TIGHTNESS * self.sweep.width
-        cdef Py_ssize_t end = first + 1
-        while end < stop and placed[end].score - placed[first].score <= tolerance and (
-                not keys or fabs(keys[placed[end].entry] - keys[placed[first].entry]) <= tolerance):
-            end += 1
-        return Cluster(first, end - first, placed[first].score, placed[end - 1].score)
-
-    cdef bint find_in_list(self, Py_ssize_t start, Py_ssize_t stop, const double* keys,
-                           Py_ssize_t limit) noexcept nogil:
-        """A crowd that straddles the zone's costly edge is left out, as part of it is held."""
-        cdef const Placed* placed = &self.sweep.placed[0]
-        cdef double outer = self.sweep.margin + self.sweep.width
-        cdef double inner = self.sweep.margin - self.sweep.width
-        cdef Cluster upper, lower, first_lower
-        cdef Crowd* crowd
-        if keys:
-            keys += start
-        upper = first_lower = self.cluster_at(start, stop, keys)
-        while True:
-            while first_lower.highest <= upper.lowest - outer:
-                first_lower = self.cluster_at(first_lower.first + first_lower.size, stop, keys)
-            lower = first_lower
-            while lower.highest <= upper.lowest - inner:
-                self.work += upper.size + lower.size
-                if self.size == limit or self.work > WORK_PER_ENTRY * self.sweep.lists.n_entries:
-                    return False
-                crowd = &self.crowds[self.size]
-                crowd.upper, crowd.lower = upper, lower
-                crowd.upper_entry = start + placed[upper.first + upper.size // 2].entry
-                crowd.lower_entry = start + placed[lower.first + lower.size // 2].entry
-                self.size += 1
-                self.blur = max(self.blur,
-                                (upper.highest - upper.lowest) + (lower.highest - lower.lowest))
-                if lower.first + lower.size == stop:
-                    break
-                lower = self.cluster_at(lower.first + lower.size, stop, keys)
-            if upper.first + upper.size == stop:
-                return True
-            upper = self.cluster_at(upper.first + upper.size, stop, keys)
-
-    cdef void weigh(self, const double* keys) noexcept nogil:
-        """Find each crowd's total cost, and drop those that hold no pair."""
-        cdef Py_ssize_t i, a, first, start, stop, n_kept = 0
-        cdef Cluster cluster
+                self.crowd_memory = np.empty(limit * sizeof(Crowd) // 8 + 1, np.int64)
+                self.cluster_memory = np.empty(n * sizeof(Cluster) // 8 + 1, np.int64)
+                self.members, self.cluster_of = np.empty((2, n), np.int64)
+                self.run_keys = np.empty(n)
+            self.crowds, self.capacity = <Crowd*>&self.crowd_memory[0], limit
+            self.clusters = <Cluster*>&self.cluster_memory[0]
+        self.size = self.n_clusters = self.work = self.blur = 0
         for i in range(self.sweep.lists.n_lists):
             if not self.sweep.is_sorted(i):
                 continue
             first = start = self.sweep.lists.bounds[i]
-            stop = self.sweep.lists.bounds[i + 1]
-            while first < stop:  # a cluster's last slot counts its members, until the last comes
-                cluster = self.cluster_at(first, stop, keys + start)
-                first += cluster.size
-                self.members[first - 1] = cluster.first
-                for a in range(cluster.first, first):
-                    self.cluster_of[start + self.sweep.placed[a].entry] = first - 1
-            for a in range(start, stop):
-                first = self.members[self.cluster_of[a]]
-                self.members[self.cluster_of[a]] += 1
-                self.members[first] = a
+            stop, first_cluster = self.sweep.lists.bounds[i + 1], self.n_clusters
+            while first < stop:
+                end = self.run_end(first, stop, tolerance)
+                self.split_run(start, first, end, keys, tolerance)
+                first = end
+            if not self.pair_clusters(first_cluster, limit):
+                return False
+        return True
+
+    cdef void split_run(self, Py_ssize_t start, Py_ssize_t first, Py_ssize_t end,
+                        const double* keys, double tolerance) noexcept nogil:
+        """Make clusters of the run from `first` to `end`, in the list that begins at `start`."""
+        cdef const Placed* run = &self.sweep.placed[first]
+        cdef const Placed* member
+        cdef const Keyed* by_key
+        cdef Cluster* cluster
+        cdef Py_ssize_t i, j, n = end - first
+        cdef double lowest, highest
+        for i in range(n):
+            self.run_keys[i] = keys[start + run[i].entry]
+        by_key = self.sweep.sorter.sort(&self.run_keys[0], n)
+        i = 0
+        while i < n:
+            j, lowest, highest = i, INFINITY, -INFINITY
+            while j == i or j < n and (
+                    value_of(by_key[j].key) - value_of(by_key[i].key) <= tolerance):
+                member = &run[by_key[j].index]
+                self.cluster_of[start + member.entry] = self.n_clusters
+                lowest, highest, j = min(lowest, member.score), max(highest, member.score), j + 1
+            cluster = &self.clusters[self.n_clusters]
+            cluster.first, cluster.size, cluster.range = first + i, j - i, highest - lowest
+            cluster.lowest, cluster.highest = run[0].score, run[n - 1].score
+            cluster.typical = start + run[by_key[(i + j) // 2].index].entry
+            self.n_clusters, i = self.n_clusters + 1, j
+
+    cdef bint pair_clusters(self, Py_ssize_t first_cluster, Py_ssize_t limit) noexcept nogil:
+        """A crowd that straddles the zone's costly edge is left out, as part of it is held."""
+        cdef double outer = self.sweep.margin + self.sweep.width
+        cdef double inner = self.sweep.margin - self.sweep.width
+        cdef const Cluster* end = self.clusters + self.n_clusters
+        cdef const Cluster* upper = self.clusters + first_cluster
+        cdef const Cluster* first_lower = upper
+        cdef const Cluster* lower
+        while upper < end:
+            while first_lower < upper and first_lower.highest <= upper.lowest - outer:
+                first_lower += 1
+            lower = first_lower
+            while lower < end and lower.highest <= upper.lowest - inner:
+                self.work += upper.size + lower.size
+                if self.size == limit or self.work > WORK_PER_ENTRY * self.sweep.lists.n_entries:
+                    return False
+                self.crowds[self.size].upper, self.crowds[self.size].lower = upper, lower
+                self.size += 1
+                self.blur = max(self.blur, upper.range + lower.range)
+                lower += 1
+            upper += 1
+        return True
+
+    cdef void weigh(self) noexcept nogil:
+        """Find each crowd's total cost, and drop those that hold no pair."""
+        cdef Py_ssize_t i, a, n_kept = 0
+        cdef Cluster* cluster
+        for i in range(self.n_clusters):
+            self.clusters[i].size = 0
+        for i in range(self.sweep.lists.n_lists):
+            if self.sweep.is_sorted(i):
+                for a in range(self.sweep.lists.bounds[i], self.sweep.lists.bounds[i + 1]):
+                    cluster = &self.clusters[self.cluster_of[a]]
+                    self.members[cluster.first + cluster.size] = a
+                    cluster.size += 1
         for i in range(self.size):
             self.crowds[n_kept] = self.crowds[i]
             self.crowds[n_kept].cost = self.spread(&self.crowds[n_kept], 1, NULL)

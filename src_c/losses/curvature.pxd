@@ -9,7 +9,7 @@ cdef class Curvature:
     cdef Cells cells
     cdef int k, length, n_buffered
     cdef double[::1] centre, count, sums  # per cell
-    cdef double[::1] bend, row, common, left, right
+    cdef double[::1] curve, row, common, left, right
     cdef Py_ssize_t first_cell, n_near
     cdef double work
 

@@ -19,9 +19,9 @@ from rankqp._core.pool cimport Pool
 
 
 cdef extern from "curvature.h" nogil:
-    void bend_towards(int level, int64_t n, double t, double cost, const double* centre,
-                      const double* count, double* bend, double* degree)
-    void spread_row(int level, int64_t n, const double* bend, const double* row, int64_t length,
+    void curve_towards(int level, int64_t n, double t, double cost, const double* centre,
+                       const double* count, double* curve, double* degree)
+    void spread_row(int level, int64_t n, const double* curve, const double* row, int64_t length,
                     double* sums)
 
 cdef enum:
@@ -38,7 +38,7 @@ cdef class Curvature:
         self.length = (self.k + 8) // 8 * 8
         self.cells = Cells(self.lists.longest, pool)
         self.centre = self.count = self.sums = pool.reals(0)
-        self.bend = pool.reals(2 * REACH + 1)
+        self.curve = pool.reals(2 * REACH + 1)
         self.row, self.common = pool.reals(self.length), pool.reals(self.k)
         self.row[self.k] = 1
         cdef Py_ssize_t size = min(BUFFER, self.lists.n_entries) * self.k
@@ -74,7 +74,7 @@ cdef class Curvature:
                     if tier_stop - tier_start > 1:
                         self.weigh(t[a], scale * self.lists.weight[a], self.cells.of[a - start])
                         self.fetch(a)
-                    spread_row(vector_level(), self.n_near, &self.bend[0], &self.row[0],
+                    spread_row(vector_level(), self.n_near, &self.curve[0], &self.row[0],
                                self.length, &self.sums[self.first_cell * self.length])
                 tier_start = tier_stop
         self.flush(hessian)
@@ -108,12 +108,12 @@ cdef class Curvature:
         return 0
 
     cdef double weigh(self, double t, double cost, Py_ssize_t cell) noexcept nogil:
-        """Set `bend` to h for the cells near an upper entry; return its sum over their entries."""
+        """Set `curve` to h for the cells near an upper entry; return its sum over their entries."""
         cdef double degree
         self.first_cell = max(0, cell - REACH)
         self.n_near = min(self.cells.size, cell + REACH + 1) - self.first_cell
-        bend_towards(vector_level(), self.n_near, t, cost, &self.centre[self.first_cell],
-                     &self.count[self.first_cell], &self.bend[0], &degree)
+        curve_towards(vector_level(), self.n_near, t, cost, &self.centre[self.first_cell],
+                      &self.count[self.first_cell], &self.curve[0], &degree)
         return degree
 
     cdef int fetch(self, Py_ssize_t entry) except -1 nogil:

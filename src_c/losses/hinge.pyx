@@ -68,8 +68,8 @@ def hinge_loss(Lists lists, const double[::1] scores, double margin, double scal
     """scale · Σ c (margin − lead)₊ and its gradient, given a score per row. The margin may be 0."""
     cdef Pool pool = Pool()
     cdef HingeSweep sweep = HingeSweep(lists, pool)
-    cdef double[::1] listed = pool.reals(lists.n_entries), force = pool.reals(lists.n_entries)
+    cdef double[::1] listed = pool.reals(lists.n_entries), gradient = pool.reals(lists.n_entries)
     with nogil:
         lists.gather(scores, listed)
-        sweep.evaluate(listed, margin, 0, scale, force)
-    return sweep.sums.excess, lists.by_row(force, scores.shape[0])
+        sweep.evaluate(listed, margin, 0, scale, gradient)
+    return sweep.sums.excess, lists.by_row(gradient, scores.shape[0])

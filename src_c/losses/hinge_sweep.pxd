@@ -26,7 +26,7 @@ cdef struct Placed:
 cdef class HingeSweep:
     cdef Lists lists
     cdef Py_ssize_t n_blocks
-    cdef int64_t[::1] blocks  # their bounds, in entries
+    cdef const int64_t[::1] blocks  # their bounds, in entries
     cdef int64_t[::1] first_block  # per list, and then n_blocks
     cdef int32_t[::1] block_of  # per entry, within its list
 
@@ -41,7 +41,7 @@ cdef class HingeSweep:
     cdef Sorter sorter
     cdef double[::1] trees
 
-    cdef void cut_into_blocks(self) noexcept nogil
+    cdef void cut_into_blocks(self, int64_t* blocks) noexcept nogil
     cdef void evaluate(self, const double[::1] scores, double margin, double width, double scale,
                        double[::1] gradient) noexcept nogil
     cdef bint is_sorted(self, Py_ssize_t i) noexcept nogil

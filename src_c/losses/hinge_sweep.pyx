@@ -48,35 +48,31 @@ cdef class HingeSweep:
         self.lists, self.zone_size = lists, pool.reals(lists.n_entries)
         if lists.longest < LONG_LIST:
             self.n_blocks = lists.n_lists
-            self.blocks = np.array(lists.bounds)
+            self.blocks = lists.bounds
             return
         if lists.longest >= 2**31:
             raise ValueError(f"a list of {lists.longest:,} items is over the limit of 2³¹ − 1")
-        self.blocks = pool.indices(lists.n_lists + 2 * lists.n_entries // BLOCK + 1)
+        cdef int64_t[::1] blocks = pool.indices(2 * (lists.n_lists + lists.n_entries // BLOCK + 1))
+        self.blocks = blocks
         self.first_block = pool.indices(lists.n_lists + 1)
         self.block_of = np.empty(lists.n_entries, np.int32)
         self.placed = np.zeros(lists.n_entries, PLACED)
         self.sorter = Sorter(lists.longest, pool)
-        self.trees = pool.reals(3 * tree_doubles(2 * lists.longest // BLOCK + 1) + 8)
+        self.trees = pool.reals(3 * tree_doubles(2 * lists.longest // BLOCK + 2) + 8)
         with nogil:
-            self.cut_into_blocks()
+            self.cut_into_blocks(&blocks[0])
 
-    cdef void cut_into_blocks(self) noexcept nogil:
-        cdef Py_ssize_t i, a, start, stop, end
+    cdef void cut_into_blocks(self, int64_t* blocks) noexcept nogil:
+        cdef Py_ssize_t i, a, block, start, stop
         for i in range(self.lists.n_lists):
             start, stop = self.lists.bounds[i], self.lists.bounds[i + 1]
-            end = start if stop - start >= LONG_LIST else stop
-            while end < stop:
-                for a in range(end, self.lists.below[end]):
-                    self.block_of[a] = self.n_blocks - self.first_block[i]
-                end = self.lists.below[end]
-                if end < stop and self.lists.below[end] - self.blocks[self.n_blocks] > BLOCK:
-                    self.n_blocks += 1
-                    self.blocks[self.n_blocks] = end
-            self.n_blocks += 1
-            self.blocks[self.n_blocks], self.first_block[i + 1] = stop, self.n_blocks
-            if stop - start >= LONG_LIST:
-                self.placed[start].entry = -1  # not sorted yet
+            self.n_blocks += self.lists.cut(start, stop, BLOCK if self.is_sorted(i) else LONG_LIST,
+                                            blocks + self.n_blocks)
+            self.first_block[i + 1] = self.n_blocks
+            for block in range(self.first_block[i], self.n_blocks):
+                for a in range(blocks[block], blocks[block + 1]):
+                    self.block_of[a] = block - self.first_block[i]
+            self.placed[start].entry = -1  # not sorted yet
 
     cdef void evaluate(self, const double[::1] scores, double margin, double width, double scale,
                        double[::1] gradient) noexcept nogil:

@@ -8,6 +8,8 @@ cdef class Lists:
     cdef readonly int64_t n_pairs
     cdef readonly double heaviest  # of the weights
 
+    cdef Py_ssize_t cut(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t length,
+                        int64_t* blocks) noexcept nogil
     cdef void gather(self, const double[::1] per_row, double[::1] per_entry) noexcept nogil
     cdef void scatter(self, const double[::1] per_entry, double[::1] per_row) noexcept nogil
     cdef by_row(self, const double[::1] per_entry, Py_ssize_t n_rows)

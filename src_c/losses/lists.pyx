@@ -16,6 +16,27 @@ cdef class Lists:
                 self.n_pairs += self.bounds[i + 1] - self.below[a]
                 self.heaviest = max(self.heaviest, self.weight[a])
 
+    cdef Py_ssize_t cut(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t length,
+                        int64_t* blocks) noexcept nogil:
+        """Cut one list into *blocks*: whole tiers up to this length, or one larger tier.
+
+        Writes their bounds, and returns their number, which is under 2 · entries / length + 2.
+        """
+        cdef Py_ssize_t end = start, n_blocks = 0
+        blocks[0] = start
+        while end < stop:
+            end += length
+            if end >= stop:
+                end = stop
+            elif self.below[blocks[n_blocks]] >= end:
+                end = self.below[blocks[n_blocks]]
+            else:
+                while self.below[end - 1] > end:  # back to the start of a tier
+                    end -= 1
+            n_blocks += 1
+            blocks[n_blocks] = end
+        return n_blocks
+
     cdef void gather(self, const double[::1] per_row, double[::1] per_entry) noexcept nogil:
         cdef Py_ssize_t entry
         for entry in range(self.n_entries):

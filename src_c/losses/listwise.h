@@ -17,7 +17,8 @@ INLINE void choices_body(int64_t n, const double *restrict weight, double *restr
     for (int64_t i = 0; i < n; i++) {
         const double behind = lag[i], small = vector_exp(-fabs(behind));
         const double own = behind > 0 ? small : 1, others = total[i] * (behind > 0 ? 1 : small);
-        const double share = 1 / (own + others), log_argument = behind > 0 ? others - 1 + own : others;
+        const double share = 1 / (own + others);
+        const double log_argument = behind > 0 ? others - 1 + own : others;
         sum += weight[i] * ((behind > 0 ? behind : 0) + vector_log1p(log_argument));
         lag[i] = others * share;
         total[i] = own * share;

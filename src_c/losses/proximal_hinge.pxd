@@ -15,4 +15,5 @@ cdef class ProximalHinge(HingeLoss):
     cdef double distance  # Σ width · Δθ² / cost in this round; 0 if lost in rounding
 
     cdef void restart(self) noexcept nogil
+    cdef void forget(self) noexcept nogil
     cdef void finish_round(self) noexcept nogil

@@ -31,6 +31,10 @@ cdef class ProximalHinge(HingeLoss):
         """Aiming one width short of the kink starts the multipliers at 0, and not half way."""
         self.precision, self.overshoot = 0, -self.smoothing
 
+    cdef void forget(self) noexcept nogil:
+        """Be the plain smoothed hinge again."""
+        self.precision = self.overshoot = 0
+
     cdef void finish_round(self) noexcept nogil:
         """Keep the multipliers of the last smoothed evaluation."""
         self.past_scores, self.present_scores = self.present_scores, self.past_scores

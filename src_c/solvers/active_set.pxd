@@ -9,7 +9,7 @@ cdef class ActiveSet:
     cdef Py_ssize_t n_items, n_pairs
     cdef double[::1] Z, base, length
     cdef int64_t[::1] upper, lower
-    cdef double[::1] cap
+    cdef double[::1] bound
     cdef double margin
 
     # The state.

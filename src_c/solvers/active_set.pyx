@@ -1,9 +1,9 @@
 """Algorithm 1 of Qu, Dai and Hu, as a bounded dual active-set method.
 
-    primal   min ½‖u − u₀‖² + Σ cap_j · (s_j)₊,     s_j = b_j − z_j · u
-    dual     max Σ θ_j (b_j − z_j · u₀) − ½‖Σ θ_j z_j‖²,     0 ≤ θ_j ≤ cap_j
+    primal   min ½‖u − u₀‖² + Σ bound_j · (s_j)₊,     s_j = b_j − z_j · u
+    dual     max Σ θ_j (b_j − z_j · u₀) − ½‖Σ θ_j z_j‖²,     0 ≤ θ_j ≤ bound_j
 
-with z_j the whitened row of Ψ, and u = u₀ + Σ θ_j z_j. An infinite cap makes a hard constraint.
+with z_j the whitened row of Ψ, and u = u₀ + Σ θ_j z_j. A hard constraint's bound is infinite.
 
 The dual's Hessian has rank k at most, so it is never formed. The *free* pairs have independent
 rows and sit on the margin, s = 0. Every other multiplier is held, at a bound or wherever a warm
@@ -37,7 +37,7 @@ cdef class ActiveSet:
                 if self.violation[pair] < 0.5 * worst or steps >= budget:
                     continue
                 slack = self.slack_of(pair)
-                if violation_of(slack, self.theta[pair], self.cap[pair]) > 0.4 * worst:
+                if violation_of(slack, self.theta[pair], self.bound[pair]) > 0.4 * worst:
                     steps += self.move(pair, slack)
                     check_interrupt(&self.work, 500 + 10.0 * self.k * self.factor.size)
             check_interrupt(&self.work, 10.0 * self.n_pairs + <double>self.n_items * self.k)
@@ -46,17 +46,15 @@ cdef class ActiveSet:
     cdef double price(self) noexcept nogil:
         """Find each pair's violation from the items' scores, and return the largest."""
         cdef Py_ssize_t i, pair
-        cdef double slack, worst = 0
+        cdef double slack
         times(&self.Z[0], self.n_items, self.k, &self.u[0], &self.scores[0])
         add_scaled(&self.scores[0], 1, &self.base[0], self.n_items)
         for pair in range(self.n_pairs):
             slack = self.margin - (self.scores[self.upper[pair]] - self.scores[self.lower[pair]])
-            self.violation[pair] = violation_of(slack, self.theta[pair], self.cap[pair])
+            self.violation[pair] = violation_of(slack, self.theta[pair], self.bound[pair])
         for i in range(self.factor.size):
             self.violation[self.free[i]] = 0
-        for pair in range(self.n_pairs):
-            worst = max(worst, self.violation[pair])
-        return worst
+        return largest(&self.violation[0], self.n_pairs)
 
     cdef void restore_margins(self) noexcept nogil:
         """Put the free pairs back on the margin, undoing the drift of rounding."""
@@ -71,7 +69,7 @@ cdef class ActiveSet:
         solve_transposed(&self.factor.L[0], self.k, n_free, change)
         for i in range(n_free):
             pair = self.free[i]
-            self.theta[pair] = clip(self.theta[pair] + change[i], self.cap[pair])
+            self.theta[pair] = clip(self.theta[pair] + change[i], self.bound[pair])
 
     cdef double slack_of(self, Py_ssize_t pair) noexcept nogil:
         """The pair's slack now. Leaves its row in `z`."""
@@ -104,31 +102,31 @@ cdef class ActiveSet:
                 solve_transposed(&self.factor.L[0], self.k, self.factor.size, &self.response[0])
 
             to_margin = remaining / curvature if curvature > 0 else INFINITY
-            to_bound = self.cap[pair] - self.theta[pair] if sign > 0 else self.theta[pair]
+            to_bound = self.bound[pair] - self.theta[pair] if sign > 0 else self.theta[pair]
             step, blocking = min(to_margin, to_bound), -1
             for i in range(self.factor.size):
                 other, rate = self.free[i], self.response[i]
-                room = self.cap[other] - self.theta[other] if rate > 0 else self.theta[other]
+                room = self.bound[other] - self.theta[other] if rate > 0 else self.theta[other]
                 if room < step * fabs(rate):
                     step, blocking = room / fabs(rate), i
             if not step < INFINITY:  # hard constraints always have a solution: this is rounding
                 return steps - 1
 
-            self.theta[pair] = clip(self.theta[pair] + sign * step, self.cap[pair])
+            self.theta[pair] = clip(self.theta[pair] + sign * step, self.bound[pair])
             for i in range(self.factor.size):
                 other = self.free[i]
                 self.theta[other] = clip(self.theta[other] + step * self.response[i],
-                                         self.cap[other])
+                                         self.bound[other])
             if curvature > 0:
                 add_scaled(&self.u[0], sign * step, &self.factor.across[0], self.k)
                 remaining = max(remaining - step * curvature, 0)
 
             if blocking >= 0:
                 other = self.free[blocking]
-                self.theta[other] = self.cap[other] if self.response[blocking] > 0 else 0
+                self.theta[other] = self.bound[other] if self.response[blocking] > 0 else 0
                 self.release(blocking)
             elif to_bound <= to_margin:
-                self.theta[pair] = self.cap[pair] if sign > 0 else 0
+                self.theta[pair] = self.bound[pair] if sign > 0 else 0
                 return steps
             else:
                 self.free[self.factor.size] = pair
@@ -143,9 +141,20 @@ cdef class ActiveSet:
             self.free[i] = self.free[i + 1]
 
 
-cdef inline double violation_of(double slack, double theta, double cap) noexcept nogil:
-    return max(slack if theta < cap else 0, -slack if theta > 0 else 0)
+cdef inline double largest(const double* x, Py_ssize_t n) noexcept nogil:
+    cdef double a = 0, b = 0, c = 0, d = 0  # four chains of comparisons run side by side
+    cdef Py_ssize_t i
+    for i in range(n // 4):
+        a, b = max(a, x[4 * i]), max(b, x[4 * i + 1])
+        c, d = max(c, x[4 * i + 2]), max(d, x[4 * i + 3])
+    for i in range(n - n % 4, n):
+        a = max(a, x[i])
+    return max(a, b, c, d)
 
 
-cdef inline double clip(double theta, double cap) noexcept nogil:
-    return min(max(theta, 0), cap)
+cdef inline double violation_of(double slack, double theta, double bound) noexcept nogil:
+    return max(slack if theta < bound else 0, -slack if theta > 0 else 0)
+
+
+cdef inline double clip(double theta, double bound) noexcept nogil:
+    return min(max(theta, 0), bound)

@@ -14,7 +14,7 @@ cdef class Algorithm:
     cdef readonly Iterate iterate
     cdef Certificate certificate
     cdef int64_t n_iter, max_iter
-    cdef bint ignores_start
+    cdef bint is_constrained  # so it has no loss to evaluate, and always starts cold
     cdef Start first_start
 
     cdef int run(self, Start start) except -1 nogil

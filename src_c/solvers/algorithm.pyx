@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from libc.string cimport memcpy, memset
+from libc.math cimport INFINITY
+from libc.string cimport memcmp, memcpy, memset
 
 from rankqp._core.iterate cimport Iterate
 
@@ -27,9 +28,22 @@ cdef class Algorithm:
     def multipliers(self):
         """Θ in pair order, from an algorithm that holds one for every pair; otherwise None."""
 
-    def solve(self, const double[::1] alphas, const double[::1] rank_weights,
-              const double[::1] start=None):
-        """(coef, objective, gap, steps), each indexed by alpha and rank_weight.
+    def solve(self, double alpha, double rank_weight, const double[::1] start=None):
+        """(coef, objective, gap, steps)."""
+        cdef Start kind = COLD if start is None else self.first_start
+        cdef const double* guess = NULL
+        if start is not None:
+            guess = &start[0]
+        with nogil:
+            self.iterate.ridge.set_alpha(alpha)
+            self.iterate.loss.weight = rank_weight
+            self.solve_one(kind, guess)
+        return (self.certificate.best_coef(), self.certificate.objective, self.certificate.gap(),
+                self.n_iter)
+
+    def solve_grid(self, const double[::1] alphas, const double[::1] rank_weights,
+                   const double[::1] start=None):
+        """The same, each indexed by alpha and rank_weight.
 
         Each alpha is factorised once, and each solve starts from its neighbour on the grid.
         """
@@ -62,16 +76,22 @@ cdef class Algorithm:
         if self.iterate.loss.weight == 0 or self.iterate.lists.n_pairs == 0:
             if fit_labels_alone(self.iterate) <= self.certificate.tol:
                 return 0
-        if start != COLD and not self.ignores_start and self.iterate.place(coef):
+        if start != COLD and not self.is_constrained and self.iterate.place(coef):
             self.run(start)
         # A start that led nowhere is dropped, so it is never worse than having none.
         if not self.finished() and self.iterate.start_cold():
             self.run(COLD)
         if not self.certificate.exact:  # the best point has only been valued with smoothing
-            self.iterate.place(&self.certificate.coef[0])
+            if memcmp(&self.iterate.coef[0], &self.certificate.coef[0],
+                      self.iterate.k * sizeof(double)):
+                self.iterate.place(&self.certificate.coef[0])
             self.certificate.replace_primal(
                 self.iterate.ridge_value + self.iterate.evaluate_exactly(), &self.iterate.coef[0],
                 True)
+        # A fit that fell short may have been stopped by rounding, which then blurs its bounds too.
+        if (self.certificate.tol < self.certificate.gap() < INFINITY and not self.is_constrained
+                and self.iterate.place(&self.certificate.coef[0])):
+            self.certificate.uncertainty = self.iterate.uncertainty()
         return 0
 
 

@@ -1,6 +1,7 @@
 cdef class Certificate:
     cdef double tol
     cdef double objective, bound
+    cdef double uncertainty  # of their difference
     cdef bint exact  # `objective` is J(coef) itself, and not a smoothed value above it
     cdef double[::1] coef
 
@@ -16,4 +17,5 @@ cdef class Certificate:
     cdef bint record_dual(self, double bound) noexcept nogil
     cdef void keep_minorant(self, double value, const double* scores,
                             const double* slope) noexcept nogil
+    cdef best_coef(self)
     cdef double gap(self) noexcept nogil

@@ -1,5 +1,7 @@
 """The best upper and lower bounds on the optimum so far, and the point that attains the upper."""
 
+import numpy as np
+
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy
 
@@ -11,7 +13,7 @@ cdef class Certificate:
         self.tol, self.coef = tol, pool.reals(k)
 
     cdef void reset(self) noexcept nogil:
-        self.objective, self.bound, self.exact = INFINITY, 0, True
+        self.objective, self.bound, self.uncertainty, self.exact = INFINITY, 0, 0, True
 
     cdef void record_primal(self, double objective, const double* coef, bint exact) noexcept nogil:
         if objective <= self.objective:
@@ -41,8 +43,12 @@ cdef class Certificate:
             memcpy(&self.scores[0], scores, self.scores.shape[0] * sizeof(double))
             memcpy(&self.slope[0], slope, self.slope.shape[0] * sizeof(double))
 
+    cdef best_coef(self):
+        cdef bytearray copy = (<const char*>&self.coef[0])[:self.coef.shape[0] * sizeof(double)]
+        return np.frombuffer(copy)
+
     cdef double gap(self) noexcept nogil:
         """A bound above the objective means that accuracy was lost, so it counts as a gap too."""
         if self.objective == 0 or self.objective == INFINITY:
             return self.objective
-        return fabs(self.objective - self.bound) / self.objective
+        return (fabs(self.objective - self.bound) + self.uncertainty) / self.objective

@@ -22,7 +22,7 @@ cdef class HingeDual:
     cdef int list_every_pair(self, bint warm) except -1 nogil
     cdef bint can_list(self, Py_ssize_t limit) except -1 nogil
     cdef const double* row_keys(self) except NULL nogil
-    cdef int list_zone(self, double radius, Py_ssize_t limit) except -1 nogil
+    cdef double list_zone(self, double radius, Py_ssize_t limit) except -1 nogil
     cdef void add_smoothed(self, Py_ssize_t a, Py_ssize_t b, double cost) noexcept nogil
     cdef int optimise(self, int64_t* n_iter, int64_t max_iter) except -1 nogil
     cdef double held_term(self) noexcept nogil

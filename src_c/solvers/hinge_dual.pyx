@@ -17,6 +17,8 @@ cdef enum:
     MAX_REFINEMENTS = 4
 
 cdef double CROWDED = 0.5  # crowds for each pair, up to which they are worth listing
+cdef double TIGHTNESS = 1 / 32.0  # a cluster's range of scores, in widths of the Huber zone
+cdef double NARROWING = 4  # of a radius that holds too many kinks
 
 
 cdef class HingeDual:
@@ -40,9 +42,9 @@ cdef class HingeDual:
             for a in range(self.loss.lists.bounds[i], stop):
                 cost = self.loss.weight / self.loss.margin * self.loss.lists.weight[a]
                 for _ in range(self.loss.lists.below[a], stop):
-                    if self.working.theta[pair] >= min(cost, self.working.cap[pair]):
+                    if self.working.theta[pair] >= min(cost, self.working.bound[pair]):
                         self.working.theta[pair] = cost
-                    self.working.cap[pair] = cost
+                    self.working.bound[pair] = cost
                     pair += 1
         return self.working.whiten()
 
@@ -55,8 +57,9 @@ cdef class HingeDual:
             return True
         cdef Py_ssize_t room = limit - <Py_ssize_t>min(self.loss.sweep.n_zone_unsorted, limit)
         room = min(room, <Py_ssize_t>(CROWDED * (sums.n_zone - self.loss.sweep.n_zone_unsorted)))
-        if room > 0 and self.crowds.find(NULL, room):
-            self.lists_crowds = self.crowds.find(self.row_keys(), room)
+        cdef double tolerance = TIGHTNESS * self.loss.smoothing
+        if self.crowds.count(tolerance, room) < room:
+            self.lists_crowds = self.crowds.find(self.row_keys(), tolerance, room)
         return self.lists_crowds or sums.n_zone <= limit
 
     cdef const double* row_keys(self) except NULL nogil:
@@ -66,9 +69,12 @@ cdef class HingeDual:
                 self.keys = random_scores(self.iterate)
         return &self.keys[0]
 
-    cdef int list_zone(self, double radius, Py_ssize_t limit) except -1 nogil:
+    cdef double list_zone(self, double radius, Py_ssize_t limit) except -1 nogil:
         """The kinks within `radius`, with the smoothed loss's multipliers; or within less, if those
-        are over `limit`. The Huber zone itself must have passed `can_list`."""
+        are over `limit`. The Huber zone itself must have passed `can_list`.
+
+        Returns the radius used.
+        """
         cdef double width = self.loss.smoothing, margin = self.loss.margin
         cdef double scale = self.loss.weight / margin
         cdef Py_ssize_t i
@@ -77,9 +83,9 @@ cdef class HingeDual:
             self.loss.sweep.evaluate(self.iterate.scores, margin, radius, scale, self.held_slope)
             if self.can_list(limit) or radius == width:
                 break
-            radius = max(width, radius / 8)
+            radius = max(width, radius / NARROWING)
         if self.lists_crowds:
-            self.crowds.weigh(&self.keys[0])
+            self.crowds.weigh()
             self.loss.zone.collect_unsorted(self.iterate.scores)
         else:
             self.crowds.size = 0
@@ -87,13 +93,14 @@ cdef class HingeDual:
         self.working.reset(self.crowds.size + self.loss.zone.size)
         for i in range(self.crowds.size):
             crowd = &self.crowds.crowds[i]
-            self.add_smoothed(crowd.upper_entry, crowd.lower_entry, crowd.cost)
+            self.add_smoothed(crowd.upper.typical, crowd.lower.typical, crowd.cost)
         for i in range(self.loss.zone.size):
             self.add_smoothed(self.loss.zone.upper[i], self.loss.zone.lower[i],
                               self.loss.zone.cost[i])
         self.loss.sweep.evaluate(self.iterate.scores, margin - radius, 0, scale, self.held_slope)
         self.holds_every_pair, self.held_mass = False, self.loss.sweep.sums.mass
-        return self.working.whiten()
+        self.working.whiten()
+        return radius
 
     cdef void add_smoothed(self, Py_ssize_t a, Py_ssize_t b, double cost) noexcept nogil:
         cdef double slack = self.loss.margin - (self.iterate.scores[a] - self.iterate.scores[b])
@@ -133,7 +140,7 @@ cdef class HingeDual:
         for i in range(self.crowds.size):
             if self.working.theta[i] > 0:
                 mass += self.crowds.spread(&self.crowds.crowds[i],
-                                           self.working.theta[i] / self.working.cap[i], slope)
+                                           self.working.theta[i] / self.working.bound[i], slope)
         cdef double minorant = self.loss.margin * mass + dot(slope, &self.iterate.scores[0], n)
         return self.iterate.record_minorant(
             minorant + self.working.add_slope(self.loss.margin, slope, self.crowds.size))
@@ -142,7 +149,7 @@ cdef class HingeDual:
         cdef Py_ssize_t i
         cdef double total = 0
         for i in range(self.crowds.size):
-            total += self.working.cap[i]
+            total += self.working.bound[i]
         return total
 
     cdef double visible_loss(self) noexcept nogil:
@@ -153,7 +160,7 @@ cdef class HingeDual:
         for pair in range(self.working.n_pairs):
             a = self.working.entry[self.working.upper[pair]]
             b = self.working.entry[self.working.lower[pair]]
-            total += self.working.cap[pair] * max(self.loss.margin - (scores[a] - scores[b]), 0)
+            total += self.working.bound[pair] * max(self.loss.margin - (scores[a] - scores[b]), 0)
         return total
 
 

@@ -11,6 +11,7 @@ from libc.string cimport memcpy
 
 from rankqp._core.algorithm cimport COLD, SAMPLED, WARM, Algorithm, Start
 from rankqp._core.cholesky_hessian cimport CholeskyHessian
+from rankqp._core.dense cimport add_scaled
 from rankqp._core.hinge cimport HingeLoss
 from rankqp._core.hinge_dual cimport HingeDual
 from rankqp._core.hinge_sweep cimport HingeSums
@@ -19,20 +20,25 @@ from rankqp._core.line_search cimport LineSearch
 
 cdef enum:
     FEW_PAIRS = 600  # up to here, the active set alone is the faster
-    FEW_KINKS_PER_COLUMN = 8
+    FEW_KINKS_PER_COLUMN = 5
     FEW_KINKS = 4096  # at most, unless the columns are many
     MOST_KINKS = 65536  # that are ever listed
     SAMPLED_PER_COLUMN = 12  # pairs, for the Hessian
     ENTRIES_PER_SAMPLE = 16
+    LARGEST_SAMPLE = 32  # times the least
     MAX_STEPS_PER_WIDTH = 25
     SHORT_STEPS_PER_WIDTH = 8  # after so many, a short step may also end a width
     FINISHES_PER_WIDTH = 3
 
 cdef double SHRINK = 0.2
 cdef double CENTRED = 0.3  # Newton's decrement, over width · the zone's cost
+cdef double SHORT_STEP = 0.25
 cdef double MEMORY = 0.7  # after a short step, how much of the last Hessian to keep
 cdef double SAMPLED_WIDTH = 0.05  # margins: about the error of a sample's optimum
 cdef double NARROWEST = 1e3  # rounding errors of a score
+cdef double FINE = 4  # kinks for each one sampled, from which the loss is as good as smooth
+cdef double GOOD_STEP = 0.1  # a Hessian is kept while steps leave this share of the decrement
+cdef double DISTINCT = 1e-3  # widths: kinks that are closer count as one
 cdef double WIDENING = 4  # of the radius, after a finish that a held pair spoilt
 
 
@@ -42,8 +48,9 @@ cdef class HingePath(Algorithm):
     cdef CholeskyHessian hessian
     cdef LineSearch line
     cdef HingeDual dual
-    cdef Py_ssize_t few_kinks
+    cdef Py_ssize_t few_kinks, least_sample
     cdef double[::1] saved
+    cdef bint has_moved  # since the Hessian's sample was taken
 
     def __init__(self, Iterate iterate, int64_t max_iter):
         cdef Py_ssize_t k = iterate.k, n_entries = iterate.lists.n_entries
@@ -51,7 +58,7 @@ cdef class HingePath(Algorithm):
         self.loss, self.dual = iterate.loss, HingeDual(iterate)
         self.zone = &self.loss.sweep.sums
         self.few_kinks = max(FEW_KINKS_PER_COLUMN * k, min(n_entries // 16, FEW_KINKS))
-        self.loss.sample_size = max(SAMPLED_PER_COLUMN * k, n_entries // ENTRIES_PER_SAMPLE)
+        self.least_sample = max(SAMPLED_PER_COLUMN * k, n_entries // ENTRIES_PER_SAMPLE)
 
     cdef int run(self, Start start) except -1 nogil:
         if start == WARM:  # so that the result is no worse than the start
@@ -67,31 +74,42 @@ cdef class HingePath(Algorithm):
                 self.line = LineSearch(self.hessian)
                 self.loss.drift = self.iterate.pool.reals(self.iterate.k)
                 self.saved = self.iterate.pool.reals(self.iterate.k)
+        self.loss.sample_size = self.least_sample
         return self.follow(start)
 
     cdef int follow(self, Start start) except -1 nogil:
-        cdef double reach = 1, n_before = INFINITY, n_zone
+        cdef double reach = 1, shrink, n_before = INFINITY, n_zone
         cdef int steps
-        cdef bint narrowest, is_near = start == WARM and self.is_near_the_optimum()
+        cdef bint narrowest, is_fine, keeps_hessian = False
+        cdef bint is_near = start == WARM and self.is_near_the_optimum()
         if not (is_near or self.open_zone(start)):
             return 0
+        if is_near and not self.try_finishes(&reach, self.few_kinks):
+            keeps_hessian = True
         while not self.finished():
-            if is_near and self.try_finishes(&reach, self.few_kinks):
-                is_near = False
-                continue
-            steps, is_near = self.centre(n_before), False
+            steps = self.centre(n_before, keeps_hessian)
             n_zone = self.zone.n_zone
             narrowest = (self.loss.smoothing < NARROWEST * self.iterate.rounding_floor()
                          or self.iterate.loss_value.rounding > max(self.smoothing_gap(), 0))
             if self.try_finishes(&reach, MOST_KINKS if narrowest else self.few_kinks):
                 if self.dual.was_blurred and not self.finished() and self.enter_crowds():
-                    n_before, reach = INFINITY, 1
+                    n_before, reach, keeps_hessian = self.zone.n_zone, 1, False
                     continue
                 reach /= SHRINK
-            if self.finished() or narrowest or not self.narrow(self.shrink_after(steps)):
+            if self.finished() or narrowest:
                 break
+            is_fine = n_zone < 0.5 * n_before and self.has_kinks(FINE * self.loss.sample_size)
+            shrink = self.stride() if is_fine and steps == 0 else SHRINK
+            if not self.narrow(shrink, is_fine):
+                break
+            keeps_hessian = is_fine and 0.5 < self.zone.n_zone / (shrink * n_zone) < 2
             n_before = n_zone
         return 0
+
+    cdef bint has_kinks(self, double n) noexcept nogil:
+        """Whether the zone has so many distinct kinks."""
+        return self.zone.n_zone >= n and n <= self.loss.sweep.n_zone_unsorted + (
+            self.dual.crowds.count(DISTINCT * self.loss.smoothing, <Py_ssize_t>n + 1))
 
     cdef double smoothing_gap(self) noexcept nogil:
         """The gap that would remain at the minimiser for this width."""
@@ -99,18 +117,22 @@ cdef class HingePath(Algorithm):
 
     cdef double off_centre(self) except? -1 nogil:
         """Aim Newton's step. Returns roughly its squared length in the scores, in widths."""
-        self.hessian.update()
         cdef double decrement = self.line.aim(&self.iterate.gradient[0])
         return decrement / (self.loss.smoothing * self.zone.zone_mass)
 
+    cdef int update_hessian(self, double memory) except -1 nogil:
+        self.hessian.memory, self.has_moved = memory, False
+        return self.hessian.update()
+
     cdef bint is_near_the_optimum(self) except -1 nogil:
         """Whether a warm start can join the path at its end. Sets the width for that."""
-        cdef double margin = self.loss.margin, wanted = 0.5 * FEW_KINKS_PER_COLUMN * self.iterate.k
+        cdef double margin = self.loss.margin, wanted = 0.6 * FEW_KINKS_PER_COLUMN * self.iterate.k
         self.loss.smoothing = max(
             0.5 * sqrt(self.certificate.tol) * margin,
             max(margin, self.iterate.score_spread()) * min(1, wanted / self.loss.lists.n_pairs))
-        self.hessian.memory = 0
-        return self.iterate.evaluate() and (self.finished() or self.off_centre() <= 1)
+        if not self.iterate.evaluate():
+            return False
+        return self.finished() or self.update_hessian(0) == 0 and self.off_centre() <= 1
 
     cdef bint open_zone(self, Start start) except -1 nogil:
         """Choose the first width. A zone that is nearly empty says nothing of the curvature."""
@@ -126,15 +148,17 @@ cdef class HingePath(Algorithm):
             self.loss.smoothing /= SHRINK
         return False
 
-    cdef int centre(self, double n_before) except -1 nogil:
+    cdef int centre(self, double n_before, bint keeps_hessian) except -1 nogil:
         """Newton steps at one width, until the point is near the path. Returns how many."""
         cdef int steps = 0
-        cdef double distance, allowed, thinning, length = 1
+        cdef double distance = INFINITY, before, allowed, thinning, length = 1
         cdef bint centred
         while not self.finished():
             self.n_iter += 1
-            self.hessian.memory = 0 if length == 1 else MEMORY
-            distance = self.off_centre()
+            before, distance = distance, self.off_centre() if keeps_hessian else INFINITY
+            if not (keeps_hessian and distance <= GOOD_STEP * before):
+                self.update_hessian(0 if length == 1 else MEMORY)
+                distance = self.off_centre()
             allowed = self.certificate.tol * self.certificate.objective
             # If narrowing no longer thins the zone, the multipliers are final, and worth settling.
             thinning = max(1 - self.zone.n_zone / n_before,
@@ -145,29 +169,39 @@ cdef class HingePath(Algorithm):
                 break
             if steps == MAX_STEPS_PER_WIDTH:
                 break
-            steps += 1
-            length = self.line.search()
+            steps, length = steps + 1, self.line.search()
+            self.has_moved, keeps_hessian = True, length == 1 and (
+                self.zone.n_zone > FINE * self.loss.sample_size)
+            if length < SHORT_STEP:  # the sample missed some rows that matter
+                self.loss.sample_size = min(2 * self.loss.sample_size,
+                                            LARGEST_SAMPLE * self.least_sample)
             if length == 0:
                 break
         return steps
 
-    cdef double shrink_after(self, int steps) noexcept nogil:
-        """With a dense zone that needed no correction, the path is straight: stride ahead."""
-        cdef double stride = SHRINK * SHRINK
-        if steps > 0 or self.zone.n_zone * stride < self.few_kinks:
+    cdef double stride(self) noexcept nogil:
+        """How far to narrow a zone of fine kinks, whose last narrowing needed no correction."""
+        cdef double shrink = SHRINK * SHRINK
+        if not self.has_kinks(self.few_kinks / shrink):
             return SHRINK
         # The gap falls as the width squared, and a narrower zone than it needs only adds noise.
         cdef double needed = sqrt(
             0.2 * self.certificate.tol * self.certificate.objective / self.smoothing_gap())
-        return min(needed, SHRINK) if needed > stride else stride
+        return min(needed, SHRINK) if needed > shrink else shrink
 
-    cdef bint narrow(self, double shrink) except -1 nogil:
-        """Shrink the zone, and step along the path's tangent so that its pairs stay inside."""
-        cdef Py_ssize_t j
+    cdef bint narrow(self, double shrink, bint is_fine) except -1 nogil:
+        """Shrink the zone, and step along the path's tangent so that its pairs stay inside.
+
+        Among fine kinks the path is level, and a sample's tangent would only be noise.
+        """
         cdef double before = self.iterate.value, length = 1
-        self.hessian.ridge.whiten(&self.loss.drift[0])
-        for j in range(self.iterate.k):
-            self.saved[j] = self.iterate.gradient[j] - (1 - shrink) * self.loss.drift[j]
+        memcpy(&self.saved[0], &self.iterate.gradient[0], self.iterate.k * sizeof(double))
+        if not is_fine:
+            if self.has_moved:
+                self.update_hessian(0)
+            self.hessian.ridge.whiten(&self.loss.drift[0])
+            add_scaled(&self.saved[0], shrink - 1, &self.loss.drift[0], self.iterate.k)
+        self.has_moved = True
         self.line.aim(&self.saved[0])
         self.line.set_out()
         self.loss.smoothing *= shrink
@@ -180,18 +214,19 @@ cdef class HingePath(Algorithm):
     cdef bint try_finishes(self, double* reach, Py_ssize_t limit) except -1 nogil:
         """If the zone has at most `limit` kinks, run the active set on those within `reach` widths,
         and again with a longer reach while that is cheap. Comes back to the path if unfinished."""
-        cdef double width = self.loss.smoothing
+        cdef double radius, width = self.loss.smoothing
+        cdef bint was_cut
         if self.finished() or not self.dual.can_list(limit):
             return False
         memcpy(&self.saved[0], &self.iterate.coef[0], self.iterate.k * sizeof(double))
         for _ in range(FINISHES_PER_WIDTH):
-            self.dual.list_zone(reach[0] * width, MOST_KINKS)
+            radius = self.dual.list_zone(reach[0] * width, MOST_KINKS)
             self.dual.optimise(&self.n_iter, self.max_iter)
             if self.finished():
                 return True
             self.iterate.place(&self.saved[0])
-            reach[0] *= WIDENING
-            if self.dual.was_blurred or self.dual.working.n_pairs >= min(
+            was_cut, reach[0] = radius < reach[0] * width, WIDENING * radius / width
+            if was_cut or self.dual.was_blurred or self.dual.working.n_pairs >= min(
                     WIDENING * self.few_kinks, self.loss.lists.n_pairs):
                 break
         self.iterate.evaluate()
@@ -199,7 +234,7 @@ cdef class HingePath(Algorithm):
 
     cdef bint enter_crowds(self) except -1 nogil:
         """Near copies differ by enough to matter. Rejoin the path where it begins to see that."""
-        cdef double width = self.dual.crowds.blur
+        cdef double width = 0.25 * self.dual.crowds.blur
         if width > SHRINK * self.loss.smoothing:
             return False
         self.loss.smoothing = max(width, 0.5 * NARROWEST * self.iterate.rounding_floor())

@@ -38,5 +38,8 @@ cdef class Iterate:
     cdef bint evaluate(self) except -1 nogil
     cdef double evaluate_exactly(self) except? -1 nogil
     cdef int record_minorant(self, double minorant) except -1 nogil
+    cdef int record_linear_term(self, double minorant, const double* gradient) except -1 nogil
+    cdef bint record_bound(self, double minorant) except -1 nogil
+    cdef double uncertainty(self) except? -1 nogil
     cdef double rounding_floor(self) except? -1 nogil
     cdef double score_spread(self) noexcept nogil

@@ -86,12 +86,37 @@ cdef class Iterate:
         self.lists.scatter(self.slope, self.per_row)
         self.ridge.gradient(self.design, &self.coef[0], &self.residuals[0], &self.per_row[0],
                             &self.gradient[0])
-        self.excess = self.ridge.excess(&self.gradient[0])
-        # The three terms can be far larger than their sum, so allow for their rounding.
-        if self.certificate.record_dual(self.ridge_value + minorant - self.excess
-                                        - 4 * DBL_EPSILON * (self.ridge_value + fabs(minorant))):
+        if self.record_bound(minorant):
             self.certificate.keep_minorant(minorant, &self.scores[0], &self.slope[0])
         return 0
+
+    cdef int record_linear_term(self, double minorant, const double* gradient) except -1 nogil:
+        """The same, for a factored ridge and a minorant whose whitened gradient is at hand."""
+        cdef Py_ssize_t j
+        for j in range(self.k):
+            self.gradient[j] = self.residuals[j] + gradient[j]
+        return self.record_bound(minorant)
+
+    cdef bint record_bound(self, double minorant) except -1 nogil:
+        self.excess = self.ridge.excess(&self.gradient[0])
+        # The three terms can be far larger than their sum, so allow for their rounding.
+        return self.certificate.record_dual(
+            self.ridge_value + minorant - self.excess
+            - 4 * DBL_EPSILON * (self.ridge_value + fabs(minorant)))
+
+    cdef double uncertainty(self) except? -1 nogil:
+        """How far rounding in the scores may have moved the loss here, across a kink too."""
+        cdef LossValue exact, blurred
+        cdef Py_ssize_t entry
+        cdef double floor = self.rounding_floor(), total_slope = 0
+        self.loss.smoothing = 0
+        self.loss.evaluate(self.scores, self.slope, &exact)
+        self.loss.smoothing = 4 * floor  # which raises a kink by the floor
+        self.loss.evaluate(self.scores, self.slope, &blurred)
+        self.loss.smoothing = 0
+        for entry in range(self.lists.n_entries):
+            total_slope += fabs(self.slope[entry])
+        return fabs(blurred.value - exact.value) + floor * total_slope
 
     cdef double rounding_floor(self) except? -1 nogil:
         """The error to expect in a difference of scores, from a spread of the ranked rows."""

@@ -70,6 +70,7 @@ cdef class MultiplierMethod(Algorithm):
                                        SLOWEST_SHRINK)
         if self.certificate.gap() > self.certificate.tol:
             self.iterate.evaluate_exactly()
+        self.loss.forget()
         return 0
 
     cdef int ignore_the_kinks(self) except -1 nogil:

@@ -14,10 +14,14 @@ cdef class WorkingSet(ActiveSet):
 
     cdef int reset(self, Py_ssize_t capacity) except -1 nogil
     cdef Py_ssize_t item_for(self, Py_ssize_t entry) noexcept nogil
-    cdef void add(self, Py_ssize_t a, Py_ssize_t b, double cap, double theta) noexcept nogil
+    cdef void add(self, Py_ssize_t a, Py_ssize_t b, double bound, double theta) noexcept nogil
     cdef int add_every_pair(self) except -1 nogil
     cdef int whiten(self) except -1 nogil
     cdef double add_slope(self, double margin, double* slope, Py_ssize_t first) noexcept nogil
+    cdef int allocate(self, Py_ssize_t n_pairs, Py_ssize_t n_items) except -1
+    cdef Py_ssize_t entry_of(self, Py_ssize_t pair, bint is_upper) noexcept nogil
+    cdef int record_constraints(self) except -1 nogil
+    cdef void fetch_scores(self) noexcept nogil
     cdef bint advance(self, double margin, double tolerance, int64_t* n_iter,
                       int64_t max_iter) except -1 nogil
     cdef every_multiplier(self)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.math cimport INFINITY, sqrt
+from libc.string cimport memset
 
 from rankqp._core.dense cimport add_scaled, dot
 from rankqp._core.factor cimport Factor
@@ -32,17 +33,23 @@ cdef class WorkingSet(ActiveSet):
             self.item_of_row[self.iterate.lists.rows[self.entry[item]]] = 0
         self.n_items = self.n_pairs = 0
         if capacity > self.capacity:
-            self.capacity = capacity
             n_items = min(2 * capacity, self.iterate.lists.n_entries, self.iterate.design.n_rows)
             with gil:
-                pool = self.iterate.pool
-                self.upper, self.lower = pool.indices(capacity), pool.indices(capacity)
-                self.cap, self.theta = pool.reals(capacity), pool.reals(capacity)
-                self.violation = pool.reals(capacity)
-                self.entry, self.Z = pool.indices(n_items), pool.reals(n_items * self.k)
-                self.base, self.scores = pool.reals(n_items), pool.reals(n_items)
-                self.length = pool.reals(n_items)
+                self.allocate(capacity, n_items)
         return 0
+
+    cdef int allocate(self, Py_ssize_t n_pairs, Py_ssize_t n_items) except -1:
+        cdef Pool pool = self.iterate.pool
+        self.capacity, self.violation = n_pairs, pool.reals(n_pairs)
+        self.upper, self.lower = pool.indices(n_pairs), pool.indices(n_pairs)
+        self.bound, self.theta = pool.reals(n_pairs), pool.reals(n_pairs)
+        self.entry, self.Z = pool.indices(n_items), pool.reals(n_items * self.k)
+        self.base, self.scores = pool.reals(n_items), pool.reals(n_items)
+        self.length = pool.reals(n_items)
+        return 0
+
+    cdef Py_ssize_t entry_of(self, Py_ssize_t pair, bint is_upper) noexcept nogil:
+        return self.entry[self.upper[pair] if is_upper else self.lower[pair]]
 
     cdef Py_ssize_t item_for(self, Py_ssize_t entry) noexcept nogil:
         cdef Py_ssize_t row = self.iterate.lists.rows[entry]
@@ -52,10 +59,10 @@ cdef class WorkingSet(ActiveSet):
             self.item_of_row[row] = self.n_items
         return self.item_of_row[row] - 1
 
-    cdef void add(self, Py_ssize_t a, Py_ssize_t b, double cap, double theta) noexcept nogil:
+    cdef void add(self, Py_ssize_t a, Py_ssize_t b, double bound, double theta) noexcept nogil:
         """Add the pair of entries a above b."""
         self.upper[self.n_pairs], self.lower[self.n_pairs] = self.item_for(a), self.item_for(b)
-        self.cap[self.n_pairs], self.theta[self.n_pairs] = cap, theta
+        self.bound[self.n_pairs], self.theta[self.n_pairs] = bound, theta
         self.n_pairs += 1
 
     cdef int add_every_pair(self) except -1 nogil:
@@ -105,6 +112,19 @@ cdef class WorkingSet(ActiveSet):
                 total += self.theta[pair] * (margin - (scores[a] - scores[b]))
         return total
 
+    cdef int record_constraints(self) except -1 nogil:
+        """Give the iterate the lower bound of these multipliers, as those of hard constraints."""
+        cdef double* slope = &self.iterate.slope[0]
+        memset(slope, 0, self.iterate.lists.n_entries * sizeof(double))
+        # They can be huge, so charge them for the rounding of the slacks.
+        return self.iterate.record_minorant(
+            self.add_slope(-0.25 * self.iterate.rounding_floor(), slope, 0))
+
+    cdef void fetch_scores(self) noexcept nogil:
+        cdef Py_ssize_t item
+        for item in range(self.n_items):
+            self.base[item] = self.iterate.scores[self.entry[item]]
+
     cdef bint advance(self, double margin, double tolerance, int64_t* n_iter,
                       int64_t max_iter) except -1 nogil:
         """Optimise these multipliers, and move the iterate there. False if that overflows.
@@ -115,8 +135,7 @@ cdef class WorkingSet(ActiveSet):
         self.margin = margin
         for j in range(self.k):
             self.u[j] = -self.iterate.gradient[j]
-        for j in range(self.n_items):
-            self.base[j] = self.iterate.scores[self.entry[j]]
+        self.fetch_scores()
         if self.n_pairs:
             n_iter[0] += self.optimise(
                 tolerance, min(max_iter - n_iter[0], STEPS_PER_PAIR * (self.n_pairs + self.k)))

@@ -7,6 +7,7 @@ from scipy.linalg.cython_lapack cimport dpotrf
 
 cdef enum:
     LONG_VECTOR = 48  # from here on, wider instructions repay the call to BLAS
+    SMALL_MATRIX = 144  # cells, likewise
 
 
 cdef inline double dot(const double* x, const double* y, Py_ssize_t n) noexcept nogil:
@@ -36,6 +37,11 @@ cdef inline void times(const double* A, int n_rows, int n_columns, const double*
     """out = A x."""
     cdef int step = 1
     cdef double one = 1, zero = 0
+    cdef Py_ssize_t i
+    if <Py_ssize_t>n_rows * n_columns < SMALL_MATRIX:
+        for i in range(n_rows):
+            out[i] = dot(A + i * n_columns, x, n_columns)
+        return
     dgemv("T", &n_columns, &n_rows, &one, <double*>A, &n_columns, <double*>x, &step,
           &zero, out, &step)
 
@@ -45,6 +51,11 @@ cdef inline void add_rows(double* out, double scale, const double* x, const doub
     """out += scale · Aᵀ x."""
     cdef int step = 1
     cdef double one = 1
+    cdef Py_ssize_t i
+    if <Py_ssize_t>n_rows * n_columns < SMALL_MATRIX:
+        for i in range(n_rows):
+            add_scaled(out, scale * x[i], A + i * n_columns, n_columns)
+        return
     dgemv("N", &n_columns, &n_rows, &scale, <double*>A, &n_columns, <double*>x, &step,
           &one, out, &step)
 
@@ -58,6 +69,12 @@ cdef inline void solve_lower(const double* L, int stride, int n, double* x) noex
 cdef inline void solve_transposed(const double* L, int stride, int n, double* x) noexcept nogil:
     """x ← L⁻ᵀ x."""
     cdef int step = 1
+    cdef Py_ssize_t i
+    if <Py_ssize_t>n * n < SMALL_MATRIX:
+        for i in range(n - 1, -1, -1):
+            x[i] /= L[i * stride + i]
+            add_scaled(x, -x[i], L + i * stride, i)
+        return
     dtrsv("U", "N", "N", &n, <double*>L, &stride, x, &step)
 
 

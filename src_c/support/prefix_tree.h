@@ -18,7 +18,8 @@ INLINE void add_to_later_siblings(Sum *node, int64_t child, double weight, doubl
 }
 
 /* The same on every level, as whole vectors. */
-INLINE void insert_at_level_body(Sum *tree, int64_t n, int64_t position, double weight, double score) {
+INLINE void insert_at_level_body(Sum *tree, int64_t n, int64_t position, double weight,
+                                 double score) {
     static const double later[30] = {[16] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     const double moment = weight * score;
     const double term[8] = {weight, moment, weight, moment, weight, moment, weight, moment};
