@@ -63,6 +63,7 @@ def read_only(array):
     return array
 
 
+@np.errstate(invalid="ignore")  # pandas 2 tries an infinity as an integer
 def in_pandas(array):
     if array.ndim == 2:
         return pd.DataFrame(array, columns=COLUMNS).convert_dtypes()
