@@ -9,6 +9,8 @@ from rankqp.inputs.checks import Floats
 from rankqp.ranking import Ranking, aligned_sources
 from rankqp.solvers.losses import LOSSES
 
+FINITE_LOSSES = tuple(name for name in LOSSES if name != "hard")
+
 
 @overload
 def pairwise_loss(
@@ -46,7 +48,7 @@ def pairwise_loss(
     `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
     O(p log p) at most.
     """
-    checks.one_of(loss, "loss", [name for name in LOSSES if name != "hard"])
+    checks.one_of(loss, "loss", FINITE_LOSSES)
     margin = checks.positive(margin, "margin")
     frames.same_row_order(scores=scores, ranking=ranking)
     scores = checks.reals(scores, "scores")

@@ -22,7 +22,8 @@ def read_design(table: Table) -> tuple[Matrix, Indices | slice]:
     """A checked matrix, and which of the table's columns it has. An empty column's weight is 0."""
     if isinstance(table, SparseTable):
         return _without_empty_columns(table)
-    return _compressed_if_mostly_zero(table.dense()), slice(None)
+    Phi = table.numbers()
+    return Phi if Phi.size <= SMALL else _compressed_if_mostly_zero(Phi), slice(None)
 
 
 def compiled(Phi: Matrix) -> Design:
@@ -56,8 +57,6 @@ def _without_empty_columns(table: SparseTable) -> tuple[Matrix, Indices | slice]
 
 
 def _compressed_if_mostly_zero(Phi: Floats) -> Matrix:
-    if Phi.size <= SMALL:
-        return Phi
     probe = Phi[:: 1 + len(Phi) // PROBED_ROWS]
     if np.count_nonzero(probe) > MOSTLY_ZERO * probe.size:
         return Phi

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 from rankqp._core.algorithm import Algorithm
-from rankqp._core.design import Design
 from rankqp._core.factored_ridge import FactoredRidge
 from rankqp._core.implicit_ridge import ImplicitRidge
 from rankqp._core.iterate import Iterate
@@ -13,7 +12,7 @@ from rankqp._core.thinning import thinned
 from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats
 from rankqp.solvers.designs import Matrix, compiled, rows_of
-from rankqp.solvers.losses import LOSSES, MATRIX_FREE_LOSSES, NamedLoss
+from rankqp.solvers.losses import LOSSES, MATRIX_FREE_LOSSES
 
 DEFAULT_MAX_ITER = {"auto": 10**7, "active_set": 10**7, "gradient_descent": 10**5}
 MAX_COLUMNS = 5000  # for a method that keeps columns × columns matrices
@@ -65,20 +64,24 @@ class Method(NamedTuple):
                 'solver="auto" finds the same optimum without listing the pairs.',
             )
 
-    def factored(self, problem: Problem) -> Algorithm:
+    def factored(self, problem: Problem, ridge: Ridge | None = None) -> Algorithm:
         """An algorithm that whitens the problem, with columns × columns matrices."""
-        design = compiled(problem.Phi)
-        return self._algorithm(self._iterate(design, FactoredRidge(design, problem.y), problem))
+        design, named = compiled(problem.Phi), LOSSES[self.loss]
+        ridge = FactoredRidge(design, problem.y) if ridge is None else ridge
+        loss = named.build(problem.lists, problem.margin, problem.weighting)
+        return named.solvers[self.solver](Iterate(design, ridge, loss, self.tol), self.max_iter)
 
     def matrix_free(self, problem: Problem) -> Algorithm:
         """An algorithm that needs only products with Φ and Φᵀ."""
-        return self._algorithm(self.implicit_iterate(problem))
+        build = MATRIX_FREE_LOSSES[self.loss].solvers[self.solver]
+        return build(self.implicit_iterate(problem), self.max_iter)
 
     def implicit_iterate(self, problem: Problem, most_factored: int = FEW_LABELS) -> Iterate:
         design = compiled(problem.Phi)
         # Solving with the labels' factor should cost no more than a product with Φ.
         most_factored = max(most_factored, min(int(design.n_stored**0.5) // 2, MAX_COLUMNS))
-        return self._iterate(design, ImplicitRidge(design, problem.y, most_factored), problem)
+        loss = MATRIX_FREE_LOSSES[self.loss].build(problem.lists, problem.margin, problem.weighting)
+        return Iterate(design, ImplicitRidge(design, problem.y, most_factored), loss, self.tol)
 
     def sampled_start(
         self, algorithm: Algorithm, problem: Problem, alpha: float, rank_weight: float
@@ -91,19 +94,8 @@ class Method(NamedTuple):
         problem = problem._replace(Phi=rows_of(problem.Phi, rows), lists=lists)
         rough = self._replace(tol=max(self.tol, SAMPLE_TOL))
         # The factor stands for the labelled rows, so the sample need not hold them.
-        iterate = rough._iterate(compiled(problem.Phi), algorithm.iterate.ridge, problem)
-        coarse = rough._algorithm(iterate)
+        coarse = rough.factored(problem, algorithm.iterate.ridge)
         start = self.sampled_start(coarse, problem, alpha, rank_weight)
         coef = coarse.solve(alpha, rank_weight, start)[0]
         algorithm.learn_from(coarse)
         return coef
-
-    def _iterate(self, design: Design, ridge: Ridge, problem: Problem) -> Iterate:
-        loss = self._named_loss(ridge).build(problem.lists, problem.margin, problem.weighting)
-        return Iterate(design, ridge, loss, self.tol)
-
-    def _algorithm(self, iterate: Iterate) -> Algorithm:
-        return self._named_loss(iterate.ridge).solvers[self.solver](iterate, self.max_iter)
-
-    def _named_loss(self, ridge: Ridge) -> NamedLoss:
-        return (LOSSES if isinstance(ridge, FactoredRidge) else MATRIX_FREE_LOSSES)[self.loss]

@@ -1,7 +1,7 @@
 """Three routes to one optimum, tried from the cheapest until one of them certifies it.
 
     factored      whitens the problem: immune to conditioning, but cubic in the columns
-    row span      the same, after rotating a wide Φ into as many columns as it has rows
+    row span      the others, after rotating a wide Φ into as many columns as it has rows
     matrix-free   needs only products with Φ and Φᵀ, but takes more steps if ill-conditioned
 
 Conditioning is not known beforehand. So the matrix-free route gets a share of the time that a
@@ -112,13 +112,22 @@ def in_row_span(
 ) -> Fit:
     """Rotating Φ rounds it, so both bounds are taken again from Φ itself."""
     span = row_span(problem.Phi)
-    # Half the tolerance is left for that rounding.
-    algorithm = method._replace(tol=method.tol / 2).factored(problem._replace(Phi=span.reduced))
-    algorithm.iterate.keep_minorant()
-    fit = _run(algorithm, alpha, rank_weight, None if start is None else span.lowered(start))
+    reduced, steps = problem._replace(Phi=span.reduced), 0
+    start = None if start is None else span.lowered(start)
+    trial = _trial_steps(method, reduced, is_wide=False)
+    for build, budget in ((Method.matrix_free, trial), (Method.factored, method.max_iter)):
+        if not (allowed := min(budget, method.max_iter - steps)):
+            continue
+        # Half the tolerance is left for that rounding.
+        algorithm = build(method._replace(tol=method.tol / 2, max_iter=allowed), reduced)
+        algorithm.iterate.keep_minorant()
+        fit = _run(algorithm, alpha, rank_weight, start)
+        start, steps = fit.coef, steps + fit.n_iter
+        if fit.gap <= method.tol / 2:
+            break
     coef = span.lifted(fit.coef)
     original = method.implicit_iterate(problem, most_factored=MAX_COLUMNS)
-    return Fit(coef, *original.recertified(algorithm.iterate, coef), fit.n_iter)
+    return Fit(coef, *original.recertified(algorithm.iterate, coef), steps)
 
 
 def _run(algorithm: Algorithm, alpha: float, rank_weight: float, start: Floats | None) -> Fit:

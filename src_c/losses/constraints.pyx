@@ -6,8 +6,8 @@ from rankqp._core.pool cimport Pool
 
 cdef class Constraints(Loss):
     def __init__(self, Lists lists):
-        cdef Pool pool = Pool()
-        self.lists, self.weight = lists, 1
+        cdef Pool pool = self.pool
+        self.lists = lists
         self.shortfall, self.rival = pool.reals(lists.n_entries), pool.indices(lists.n_entries)
 
     cdef double find_violations(self, const double[::1] scores) noexcept nogil:

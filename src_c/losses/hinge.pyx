@@ -15,8 +15,8 @@ from rankqp._core.pool cimport Pool
 
 cdef class HingeLoss(Loss):
     def __init__(self, Lists lists, double margin):
-        self.lists, self.margin, self.weight = lists, margin, 1
-        self.sweep = HingeSweep(lists, Pool())
+        self.lists, self.margin = lists, margin
+        self.sweep = HingeSweep(lists, self.pool)
         self.zone = HuberZone(self.sweep)
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,

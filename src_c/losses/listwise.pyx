@@ -38,9 +38,9 @@ cdef class ListwiseLoss(Loss):
 
     def __init__(self, Lists lists, double margin, bint uniform):
         """W_a is c_ab times half the list's length if `uniform`, and otherwise c_ab · n_a."""
-        cdef Pool pool = Pool()
+        cdef Pool pool = self.pool
         cdef Py_ssize_t i, a, start, stop, n = lists.n_entries
-        self.lists, self.margin, self.weight = lists, margin, 1
+        self.lists, self.margin = lists, margin
         self.choice_weight, self.load = pool.reals(n), pool.reals(n)
         self.head, self.rest = pool.reals(n), pool.reals(n)
         self.hit, self.miss = pool.reals(n), pool.reals(n)

@@ -37,8 +37,8 @@ cdef class LogisticLoss(Loss):
     cdef double[::1] t  # per entry: its score in margins, centred within its list
 
     def __init__(self, Lists lists, double margin):
-        cdef Pool pool = Pool()
-        self.lists, self.margin, self.weight = lists, margin, 1
+        cdef Pool pool = self.pool
+        self.lists, self.margin = lists, margin
         self.t = pool.reals(lists.n_entries)
         if lists.longest > MAX_RUN:
             self.panels = Panels(lists, pool)

@@ -1,5 +1,6 @@
 from rankqp._core.design cimport Design
 from rankqp._core.lists cimport Lists
+from rankqp._core.pool cimport Pool
 
 
 cdef struct LossValue:
@@ -11,6 +12,7 @@ cdef struct LossValue:
 
 cdef class Loss:
     cdef readonly Lists lists
+    cdef Pool pool
     cdef double margin, weight, smoothing
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,

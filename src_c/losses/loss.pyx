@@ -1,7 +1,5 @@
 """The ranking's term of the objective, as a convex function of one score for each entry."""
 
-from rankqp._core.pool cimport Pool
-
 
 cdef class Loss:
     """Abstract. `weight` is rank_weight. An algorithm may round the loss off, by setting
@@ -10,8 +8,11 @@ cdef class Loss:
     The second derivatives are those at the scores last given to `evaluate`.
     """
 
+    def __cinit__(self):
+        self.weight, self.pool = 1, Pool.__new__(Pool)
+
     def __init__(self, Lists lists, double margin):
-        self.lists, self.margin, self.weight = lists, margin, 1
+        self.lists, self.margin = lists, margin
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
                       LossValue* out) except -1 nogil:
@@ -27,7 +28,7 @@ cdef class Loss:
 
     def at(self, const double[::1] row_scores, bint with_diagonal=False):
         """(value, gradient), and the Hessian's diagonal if asked, given a score for each row."""
-        cdef Pool pool = Pool()
+        cdef Pool pool = self.pool
         cdef Py_ssize_t n = self.lists.n_entries, n_rows = row_scores.shape[0]
         cdef double[::1] scores = pool.reals(n), per_entry = pool.reals(n)
         cdef LossValue found

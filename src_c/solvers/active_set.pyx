@@ -13,8 +13,15 @@ start left it. A held one *violates* optimality if its slack pushes it a way tha
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, sqrt
 
+from rankqp._core.cpu cimport vector_level
 from rankqp._core.dense cimport add_rows, add_scaled, dot, solve_lower, solve_transposed, times
 from rankqp._core.interrupt cimport check_interrupt
+
+
+cdef extern from "pricing.h" nogil:
+    void violations(int level, int64_t n, const int64_t* upper, const int64_t* lower,
+                    const double* scores, double margin, const double* theta, const double* bound,
+                    double* out)
 
 
 cdef class ActiveSet:
@@ -45,13 +52,11 @@ cdef class ActiveSet:
 
     cdef double price(self) noexcept nogil:
         """Find each pair's violation from the items' scores, and return the largest."""
-        cdef Py_ssize_t i, pair
-        cdef double slack
+        cdef Py_ssize_t i
         times(&self.Z[0], self.n_items, self.k, &self.u[0], &self.scores[0])
         add_scaled(&self.scores[0], 1, &self.base[0], self.n_items)
-        for pair in range(self.n_pairs):
-            slack = self.margin - (self.scores[self.upper[pair]] - self.scores[self.lower[pair]])
-            self.violation[pair] = violation_of(slack, self.theta[pair], self.bound[pair])
+        violations(vector_level(), self.n_pairs, &self.upper[0], &self.lower[0], &self.scores[0],
+                   self.margin, &self.theta[0], &self.bound[0], &self.violation[0])
         for i in range(self.factor.size):
             self.violation[self.free[i]] = 0
         return largest(&self.violation[0], self.n_pairs)

@@ -24,7 +24,7 @@ cdef class Iterate:
     """The methods that return a flag return False if the point's values overflow."""
 
     def __init__(self, Design design, Ridge ridge, Loss loss, double tol):
-        cdef Pool pool = Pool()
+        cdef Pool pool = loss.pool
         cdef Py_ssize_t n_entries = loss.lists.n_entries
         self.design, self.ridge, self.loss, self.lists = design, ridge, loss, loss.lists
         self.k, self.pool, self.certificate = design.k, pool, Certificate(design.k, tol, pool)

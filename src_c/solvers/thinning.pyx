@@ -46,7 +46,8 @@ def thinned(Lists lists, Py_ssize_t n_rows):
     kept_rows = np.flatnonzero(is_kept)
     place = np.empty(n_rows, np.int64)
     place[kept_rows] = np.arange(len(kept_rows))
-    return kept_rows, Lists(place[rows[:n]], below[:n], bounds[:n_lists + 1], weight[:n])
+    return kept_rows, Lists(place[rows[:n]], below[:n].copy(), bounds[:n_lists + 1].copy(),
+                            weight[:n].copy())
 
 
 cdef double carriers(Lists lists) noexcept nogil:
