@@ -39,7 +39,9 @@ bench: .venv/with-bench
 	$(ONE_THREAD) $(BIN)/python -m bench.sparse_growth
 	$(ONE_THREAD) $(BIN)/python -m bench.cliffs
 
-paper convergence accuracy: .venv/with-plot
+paper convergence: .venv/with-plot
+accuracy: .venv/with-test
+paper convergence accuracy:
 	$(ONE_THREAD) $(BIN)/python -m bench.$@ $(if $(filter convergence,$@),,$(WITH_DATA))
 
 clean:

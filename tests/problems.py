@@ -25,3 +25,30 @@ def problem(rng, n_ranked=60, n_centers=8):
     """(Phi, y, scores)."""
     X, y, scores = table(rng, n_ranked=n_ranked)
     return design(X, rng, n_centers), y, scores
+
+
+class Smooth:
+    """Three normal features, a little noise, labels on the first rows, and a good score for all."""
+
+    def __init__(self, seed, n_rows=150, n_labels=25, score_noise=0.2):
+        self.rng = np.random.default_rng(seed)
+        self.X, self.new = np.split(self.rng.normal(size=(n_rows + 200, 3)), [n_rows])
+        self.target = self.function(self.X) + 0.1 * self.rng.normal(size=n_rows)
+        self.scores = self.target + score_noise * self.rng.normal(size=n_rows)
+        self.rest = np.arange(n_rows) >= n_labels
+        self.y = np.where(self.rest, np.nan, self.target)
+
+    @staticmethod
+    def function(X):
+        return np.sin(X[:, 0]) + X[:, 1] / 2
+
+    def error(self, model):
+        """The root mean square, over the unlabelled rows."""
+        return np.sqrt(np.mean((model.transduction_ - self.target)[self.rest] ** 2))
+
+    def new_error(self, model):
+        return np.sqrt(np.mean((model.predict(self.new) - self.function(self.new)) ** 2))
+
+    def covered(self, model):
+        low, high = model.transduction_interval()
+        return ((low <= self.target) & (self.target <= high))[self.rest]

@@ -59,3 +59,10 @@ def test_the_ranking_lowers_the_error_in_the_examples(script, capsys):
     printed = re.findall(r"(?:alone|more|ranking):? +([\d.]+)", capsys.readouterr().out)
     without, with_ranking = map(float, printed)
     assert with_ranking < 0.9 * without
+
+
+def test_the_campaign_finds_more_than_its_score_alone(tmp_path, capsys):
+    runpy.run_path(str(ROOT / "examples" / "campaign.py"))["main"](str(tmp_path / "found.png"))
+    ours, by_score = map(int, re.findall(r"found (\d+)", capsys.readouterr().out))
+    assert ours > by_score
+    assert (tmp_path / "found.png").stat().st_size

@@ -118,3 +118,35 @@ def test_a_missing_matplotlib_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.artist", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         importlib.import_module("rankqp.plot")
+
+
+def test_bounds_are_marked_and_not_scored(ax):
+    relation = np.where(np.arange(60) == 0, ">", np.where(np.arange(60) == 1, "<", "="))
+    model = RankPriorRegressor().fit(X, Y, TARGET, relation=relation)
+    for draw, axis in (
+        (lambda: plot.places(Y, TARGET, ax=ax, relation=relation), 1),
+        (lambda: plot.band(model, X, Y, ax=ax, relation=relation), 1),
+        (lambda: plot.held_out(X, Y, TARGET, n_splits=2, ax=ax, relation=relation), 0),
+    ):
+        ax.clear()
+        draw()
+        assert {"lower bound", "upper bound"} <= set(legend(ax))
+        hollow = [c.get_offsets()[0, axis] for c in ax.collections if not len(c.get_facecolor())]
+        assert set(hollow) == {Y[0], Y[1]}
+    error = np.sqrt(np.mean(np.diff(points(ax, 0)) ** 2))
+    assert (len(points(ax, 0)), legend(ax)[0]) == (10, f"labels alone, RMSE {error:.3g}")
+
+
+@pytest.mark.parametrize(
+    "table", [None, pd.DataFrame({"x": X[:, 0], "side": np.where(X[:, 0] > 0, "a", "b")})]
+)
+def test_held_out_takes_text_or_no_features(ax, table):
+    plot.held_out(table, Y, TARGET, n_splits=3, ax=ax)
+    alone, guided = (np.std(np.diff(points(ax, series))) for series in (0, 1))
+    assert guided < alone
+
+
+def test_band_with_no_features_draws_the_fitted_rows(ax):
+    model = RankPriorRegressor().fit(None, Y, TARGET)
+    plot.band(model, None, Y, ax=ax)
+    assert_allclose(ax.lines[0].get_ydata(), np.sort(model.transduction_))

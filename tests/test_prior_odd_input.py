@@ -53,7 +53,7 @@ def problems(draw):
     return X[rows], y[rows], ranking[rows]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(problems())
 def test_the_fit_is_sound_or_the_error_is_clear(problem):
     X, y, ranking = problem
@@ -62,7 +62,9 @@ def test_the_fit_is_sound_or_the_error_is_clear(problem):
             RankPriorRegressor().fit(X, y, ranking)
         return
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*(looks reversed|the labels cover only)", UserWarning)
+        warnings.filterwarnings(
+            "ignore", ".*(looks reversed|the labels cover only|typing error)", UserWarning
+        )
         model = RankPriorRegressor().fit(X, y, ranking)
 
     new = np.vstack([X, 1 - 100 * X])

@@ -123,6 +123,12 @@ def positive(value: Any, name: str, *, or_zero: bool = False) -> float:
     return float(value)
 
 
+def share(value: Any, name: str) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"{name} must be between 0 and 1, as in 0.9, not {value!r}")
+    return float(value)
+
+
 def positives(values: Any, name: str, *, or_zero: bool = False) -> Floats:
     """One positive number, or a sequence of them."""
     listed = np.ravel(values).tolist()

@@ -18,6 +18,7 @@ from rankqp.inputs.series import Column, Kind
 from rankqp.inputs.tables import ALL_ROWS, ArrayTable, Table, is_sparse, open_table
 
 MOST_FLAGS = 64  # more bit-like columns than this are a fingerprint
+SPARSE_SHARE = 0.9  # a column with more zeros than this is bit-like, whatever else it holds
 DISTINCT_SHARE, DISTINCT_LEAST = 0.9, 10  # text is taken for ids from this share of this many cells
 
 
@@ -84,6 +85,17 @@ class Columns:
         """Successive blocks of rows, at least one, in memory that does not grow with X."""
         table = self._opened(X, n_rows)
         return (self._cells(table, rows) for rows in table.blocks(_stored_per_row(table)))
+
+    def blank(self) -> Cells:
+        """One row of zeros."""
+        from scipy.sparse import csr_array
+
+        bits = (
+            csr_array((1, len(self.fingerprint_columns))) if len(self.fingerprint_columns) else None
+        )
+        return Cells(
+            np.zeros((1, len(self.number_columns))), np.zeros((1, len(self.levels)), np.int64), bits
+        )
 
     def to_json(self) -> str:
         return json.dumps(
@@ -213,7 +225,7 @@ class _NumericColumns:
             np.maximum(np.maximum(zeros, tally.gaps), tally.nonzeros) < n_rows
         )
         is_binary = (tally.low == 1) & (tally.high == 1)
-        is_bit = self.is_number & (tally.gaps == 0) & (is_binary | (2 * zeros > n_rows))
+        is_bit = self.is_number & (tally.gaps == 0) & (is_binary | (zeros > SPARSE_SHARE * n_rows))
         is_bit &= np.count_nonzero(is_bit & varies) > MOST_FLAGS
         return self.positions[varies & ~is_bit], self.positions[is_bit]
 

@@ -4,10 +4,11 @@ from rankqp.models import archive
 from rankqp.models.base import Model
 from rankqp.models.mixture import MixtureModel
 from rankqp.models.neural import NeuralModel
+from rankqp.models.process import ProcessModel
 from rankqp.models.rbf import RBFModel
 
 KINDS: dict[str, type[Model]] = {
-    model.kind: model for model in (MixtureModel, NeuralModel, RBFModel)
+    model.kind: model for model in (MixtureModel, NeuralModel, ProcessModel, RBFModel)
 }
 
 

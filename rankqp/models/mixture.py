@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rankqp._core.gaussian import Gaussians
-from rankqp.inputs.checks import Floats
+from rankqp.inputs.checks import Floats, share
 from rankqp.models.base import array
 from rankqp.models.scaled import ScaledModel
 
@@ -114,14 +113,7 @@ class MixtureModel(ScaledModel):
         """Half the interval's width, in standard deviations."""
         from scipy.special import stdtrit  # slow to import, and only intervals need it
 
-        if not (isinstance(coverage, Real) and 0 < coverage < 1):
-            raise ValueError(f"coverage must be between 0 and 1, as in 0.9, not {coverage!r}")
-        return -float(stdtrit(self.degrees_of_freedom, (1 - float(coverage)) / 2))
-
-    def _expected(self, mean: Floats, noise_share: Floats) -> Floats:
-        """For rows with only a share of the noise. The shift from the median is linear in it."""
-        median = np.interp(mean, self.knots, self.quantile_at)
-        return median + noise_share * (np.interp(mean, self.knots, self.mean_at) - median)
+        return -float(stdtrit(self.degrees_of_freedom, (1 - share(coverage, "coverage")) / 2))
 
     def _interval(self, mean: Floats, variance: Floats, reach: float) -> tuple[Floats, Floats]:
         half = reach * np.sqrt(variance)

@@ -68,6 +68,17 @@ class Sources:
         )
         return Sources(len(picked), lists, row_names, readings, item_index)
 
+    def without(self, rows: Any) -> "Sources":
+        """Over the same table, with some rows unranked."""
+        is_kept = ~np.isin(np.arange(self.n_rows), rows)
+        kept, lists = np.flatnonzero(is_kept), self.among(is_kept).lists
+        lists = {name: replace(each, rows=kept[each.rows]) for name, each in lists.items()}
+        readings = {
+            name: replace(reading, values=np.where(is_kept, reading.values, np.nan))
+            for name, reading in self.readings.items()
+        }
+        return Sources(self.n_rows, lists, self.row_names, readings)
+
     def is_ranked(self) -> NDArray[np.bool_]:
         """Per row: whether it is in any pair."""
         ranked = np.zeros(self.n_rows, dtype=bool)

@@ -16,6 +16,7 @@ y = target.where(X.index < 6)
 MODELS = {
     "rbf": rankqp.RBFRankRegressor(n_centers=4).fit(X, y, target),
     "neural": rankqp.NeuralRanker(n_hidden=3).fit(X, target),
+    "process": rankqp.RankPriorRegressor().fit(X, y, rankqp.Ranking.from_estimates(X["a"])),
 }
 for kind, model in MODELS.items():
     path = Path(__file__).with_name(f"{kind}-v{VERSION}.npz")

@@ -1,0 +1,32 @@
+"""The figures in docs/accuracy.md, which also describes the data folder."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+from bench.accuracy import field, simulated
+
+parts = [*field.SCENARIOS, *simulated.PARTS]
+parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+parser.add_argument("--data", type=Path, metavar="DIR", help="a folder of CSV files")
+parser.add_argument("--trials", type=int, metavar="N", help="20 with rivals, and otherwise 60")
+parser.add_argument("--first-seed", type=int, default=0, metavar="N")
+options = parser.parse_args()
+if unknown := [part for part in options.parts if part not in parts]:
+    parser.error(f"no part is named {unknown[0]!r}; choose from {', '.join(parts)}")
+if (options.trials is not None and options.trials < 1) or options.first_seed < 0:
+    parser.error("--trials must be at least 1, and --first-seed at least 0")
+if options.data is None:
+    print("No --data folder: using scikit-learn's diabetes data and synthetic data only.")
+elif not any(options.data.rglob("*.csv")):
+    parser.error(f"{options.data} has no .csv file")
+
+warnings.simplefilter("ignore", UserWarning)  # the trials are meant to be awkward
+for part in options.parts or parts:
+    n_trials = options.trials or (20 if part in field.SCENARIOS else 60)
+    seeds = range(options.first_seed, options.first_seed + n_trials)
+    if part in field.SCENARIOS:
+        field.print_scenario(part, options.data, seeds)
+    else:
+        simulated.PARTS[part](simulated.read_tables(options.data), seeds)

@@ -1,0 +1,87 @@
+"""Tables with a cheap score: real ones from a folder, and synthetic ones with awkward targets."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rankqp import Ranking
+
+N_POOL = 300  # rows given to a fit
+
+
+class Table(NamedTuple):
+    X: Any  # a frame as its owner holds it, a sparse matrix of fingerprints, or None
+    proxies: np.ndarray  # rows × sources
+    y: np.ndarray
+
+    def take(self, rows: Any) -> "Table":
+        X = self.X[rows] if sparse.issparse(self.X) else self.X.iloc[rows].reset_index(drop=True)
+        return Table(X, self.proxies[rows], self.y[rows])
+
+    def shuffled(self, seed: int, size: int) -> "Table":
+        return self.take(np.random.default_rng(seed).permutation(len(self.y))[:size])
+
+    def labels(self, n: int) -> np.ndarray:
+        return np.where(np.arange(len(self.y)) < n, self.y, np.nan)
+
+    def sources(self) -> dict[str, np.ndarray]:
+        return {f"source{k}": column for k, column in enumerate(self.proxies.T)}
+
+    def ranking(self, read: str = "from_estimates") -> Ranking:
+        return Ranking.combine(**{k: getattr(Ranking, read)(v) for k, v in self.sources().items()})
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    proxies = frame.filter(regex="^proxy")
+    X = frame.drop(columns=[*proxies, "target", "smiles", "bits"], errors="ignore")
+    if "position" in X:  # a residue's number is both a place along the chain and a category
+        X = X.assign(site="p" + X["position"].astype(str))
+    return Table(X, proxies.to_numpy(float), frame["target"].to_numpy(float))
+
+
+def real_tables(folder: Path | None) -> dict[str, Table]:
+    found = {}
+    for path in sorted(folder.rglob("*.csv")) if folder else ():
+        frame = pd.read_csv(path)
+        if frame.columns.str.startswith("proxy").any():
+            found[path.stem] = table = from_frame(frame)
+            if "bits" in frame and len(frame) > 2 * N_POOL:
+                bits = np.zeros((len(frame), 2048), dtype=np.uint8)
+                for row, text in enumerate(frame["bits"]):
+                    bits[row, np.array(text.split(), dtype=int)] = 1
+                found[f"{path.stem}-bits"] = table._replace(X=sparse.csr_array(bits))
+    return found
+
+
+def shaped_tables(_: Path | None) -> dict[str, Table]:
+    """A good proxy for a target that is far from normal."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3))
+    proxy = (X[:, 0] + rng.normal(size=3000)) / np.sqrt(2)
+    latent = proxy + 0.25 * X[:, 1] + 0.2 * rng.normal(size=3000)
+    shapes = {
+        "log-normal": np.exp(latent),
+        "per-cent": 100 / (1 + np.exp(3 - 3 * latent)),
+        "two-modes": np.tanh(4 * latent),
+        "many-zeros": np.maximum(latent, 0),
+        "heavy-tails": np.sinh(1.2 * latent),
+    }
+    frame = pd.DataFrame(X, columns=list("abc"))
+    return {name: Table(frame, proxy[:, None], y) for name, y in shapes.items()}
+
+
+def crowd_tables(folder: Path | None) -> dict[str, Table]:
+    """Real comparisons: `proxies` holds (upper, lower, judge). In a spoilt copy, a third of the
+    judges toss coins and a sixth answer backwards."""
+    found, rng = {}, np.random.default_rng(0)
+    for path in sorted(folder.rglob("*.pairs.csv"), reverse=True) if folder else ():
+        name, votes = path.name.removesuffix(".pairs.csv"), pd.read_csv(path).to_numpy()
+        y = pd.read_csv(path.with_name(f"{name}.csv"))["target"].to_numpy(float)
+        kind = rng.integers(6, size=votes[:, 2].max() + 1)[votes[:, 2]]
+        flipped = (kind == 0) | ((kind <= 2) & (rng.random(len(votes)) < 0.5))
+        spoilt = np.where(flipped[:, None], votes[:, [1, 0, 2]], votes)
+        found |= {name: Table(None, votes, y), f"{name}-spoilt": Table(None, spoilt, y)}
+    return found

@@ -1,0 +1,21 @@
+from typing_extensions import disjoint_base
+
+from rankqp.inputs.checks import Floats, Indices
+
+@disjoint_base
+class Comparisons:
+    def __init__(
+        self,
+        rows: Indices,
+        bounds: Indices,
+        weight: Floats,
+        upper: Indices,
+        lower: Indices,
+        edge_bounds: Indices,
+        n_rows: int,
+    ) -> None: ...
+    def moments(self) -> tuple[Floats, Floats]: ...
+    def propagate(self, reliability: Floats, n_sweeps: int, tolerance: float) -> None: ...
+    def judge_likelihoods(
+        self, score: Floats, below: Indices, judge: Indices, n_judges: int, rho: Floats
+    ) -> Floats: ...

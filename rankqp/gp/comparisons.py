@@ -1,0 +1,136 @@
+"""From a source's comparisons to a Gaussian observation of each row's latent score.
+
+The likelihood is Thurstone's (1927). A list shows the order of its entries' performances, and a
+performance is ρ · score + noise, with a reliability ρ for each judge.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri, softmax
+from scipy.stats import rankdata
+
+from rankqp._core.thurstone import Comparisons
+from rankqp.gp.hyperpriors import PRIORS
+from rankqp.gp.scores import Scores
+from rankqp.inputs.checks import Floats, Indices
+from rankqp.ranking.tiers import TieredLists, run_bounds
+
+RELIABILITIES = np.cos(np.pi * np.r_[0.0003, 0.002, 0.01, 0.04, np.arange(0.08, 0.93, 0.07)])
+ROUNDS = 8  # of the scores, and then the judges
+ENTRY_VISITS, SWEEPS, TOLERANCE = 10**5, (3, 200), 1e-5  # a round's budget, and its limits
+MOST_VOTES = 16.0  # that one pair can count for, beside a pair of the median weight
+
+
+class Inferred(NamedTuple):
+    scores: Scores
+    judges: dict[Any, float]
+
+
+def infer_scores(lists: TieredLists, n_rows: int) -> Inferred:
+    """Where no row is in two lists, the posterior is known: that of order statistics."""
+    mean, variance, group = np.zeros(n_rows), np.ones(n_rows), np.zeros(n_rows, dtype=np.int64)
+    reliability = np.zeros(len(lists.judge_ids))
+    is_plain = lists.pair_weight is None and lists.judge is None
+    if len(lists.rows) and is_plain and np.bincount(lists.rows).max() == 1:
+        mean[lists.rows], variance[lists.rows] = order_statistics(lists)
+        group[lists.rows] = lists.list_id
+    elif len(lists.rows):
+        mean, variance, reliability = _propagate(_merged(lists), n_rows)
+        group = linked(lists.rows, lists.list_id, n_rows)
+    judges = dict(zip(lists.judge_ids, reliability.tolist(), strict=False))
+    return Inferred(Scores.from_posterior(mean, variance, group), judges)
+
+
+def linked(rows: Indices, sets: Indices, n_rows: int) -> Indices:
+    """A number for each row, equal for rows that a chain of the sets connects."""
+    size = n_rows + sets.max() + 1
+    graph = coo_array((np.ones(len(rows)), (rows, n_rows + sets)), shape=(size, size))
+    return connected_components(graph, directed=False)[1][:n_rows]
+
+
+def normal_scores(values: Floats) -> Floats:
+    return ndtri((rankdata(values) - 3 / 8) / (len(values) + 1 / 4))
+
+
+def order_statistics(lists: TieredLists) -> tuple[Floats, Floats]:
+    """Each entry's mean (Blom, 1958) and variance, if its list is a standard normal sample."""
+    n = lists.per_entry(lists.sizes)
+    share = (lists.per_entry(lists.bounds[1:]) - np.arange(len(n)) - 3 / 8) / (n + 1 / 4)
+    mean = ndtri(share)
+    variance = share * (1 - share) / (n + 1) * 2 * np.pi * np.exp(mean**2)
+    # Within one list most of this only bends the scale: the k-th from an end owns about 2 / k.
+    variance *= 1 - n / len(n) * np.maximum(1 - 2 / (n * share * (1 - share)), 0)
+    tiers = run_bounds(lists.below)  # a tied entry is equally likely to have any of its places
+    sizes = np.diff(tiers)
+    tier_mean = np.repeat(np.add.reduceat(mean, tiers[:-1]) / sizes, sizes)
+    spread = np.add.reduceat(variance + (mean - tier_mean) ** 2, tiers[:-1]) / sizes
+    return tier_mean, np.repeat(spread, sizes)
+
+
+def _merged(lists: TieredLists) -> TieredLists:
+    """A judge's copies of a pair as one pair, whose weight is a number of votes."""
+    if lists.pair_weight is None or lists.sizes.max() > 2:
+        return lists
+    judge = np.zeros(len(lists.sizes), np.int64) if lists.judge is None else lists.judge
+    keys = np.c_[lists.rows.reshape(-1, 2), judge]
+    _, first, pair = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    kept = np.sort(first)
+    weight = np.bincount(pair.ravel(), lists.pair_weight)[np.argsort(first)].astype(float)
+    return replace(
+        lists,
+        rows=keys[kept, :2].ravel(),
+        below=lists.below[: 2 * len(kept)],
+        bounds=lists.bounds[: len(kept) + 1],
+        pair_weight=weight,
+        judge=judge[kept],
+    )
+
+
+def _propagate(lists: TieredLists, n_rows: int) -> tuple[Floats, Floats, Floats]:
+    """The scores' means and variances, and the judges' reliabilities. Unnamed judges are one."""
+    judge = np.zeros(len(lists.sizes), np.int64) if lists.judge is None else lists.judge
+    n_judges, compared = max(len(lists.judge_ids), 1), np.unique(lists.rows)
+    comparisons = factor_graph(lists, n_rows)
+    n_sweeps = int(np.clip(ENTRY_VISITS // len(lists.rows), *SWEEPS))
+    belief = softmax(2 * RELIABILITIES)
+    prior, reliability = belief, np.full(n_judges, RELIABILITIES[1])
+    active = np.bincount(judge, minlength=n_judges) > 0
+    for _ in range(ROUNDS):
+        comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
+        # Judges are assessed by the scores' ranks. Cycles draw the scores themselves together,
+        # which would hide the contradictions.
+        places = np.zeros(n_rows)
+        places[compared] = normal_scores(comparisons.moments()[0][compared].round(9))
+        fit = comparisons.judge_likelihoods(places, lists.below, judge, n_judges, RELIABILITIES)
+        posterior = softmax(fit + np.log(prior), axis=1)
+        reliability = posterior @ RELIABILITIES
+        prior = posterior[active].sum(axis=0) + PRIORS.judge_votes * belief  # empirical Bayes
+        prior /= prior.sum()
+    comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
+    return *comparisons.moments(), reliability
+
+
+def factor_graph(lists: TieredLists, n_rows: int) -> Comparisons:
+    """Two tiers meet at a pivot: an entry that is a tier by itself, or else a cut point."""
+    tiers, entries = run_bounds(lists.below), np.arange(len(lists.rows))
+    sizes = np.diff(tiers)
+    tier = np.repeat(np.arange(len(sizes)), sizes)
+    goes_on = ~np.isin(tiers[1:], lists.bounds)  # per tier: whether one follows in its list
+    has_cut = goes_on & (sizes > 1) & (np.roll(sizes, -1) > 1)
+    pivot = np.where(has_cut, len(entries) + np.cumsum(has_cut) - 1, tiers[1:] - (sizes == 1))
+    over = entries[goes_on[tier] & (pivot[tier] != entries)]
+    under = entries[goes_on[tier - 1] & (pivot[tier - 1] != entries)]
+    order = np.argsort(np.r_[2 * tier[over], 2 * tier[under] - 1], kind="stable")
+    upper, lower = np.r_[over, pivot[tier[under] - 1]], np.r_[pivot[tier[over]], under]
+    edge_bounds = np.searchsorted(
+        lists.list_id[np.r_[over, under]][order], np.arange(len(lists.bounds))
+    )
+    votes = np.ones(len(lists.sizes)) if lists.pair_weight is None else lists.pair_weight
+    votes = np.minimum(votes, MOST_VOTES * np.median(votes)) / np.median(votes)
+    return Comparisons(
+        lists.rows, lists.bounds, votes, upper[order], lower[order], edge_bounds, n_rows
+    )

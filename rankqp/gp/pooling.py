@@ -1,0 +1,83 @@
+"""Several sources as one: a weighted mean of their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rankqp.gp.hyperpriors import PRIORS
+from rankqp.gp.scores import Scores
+from rankqp.inputs.checks import Floats
+
+ITERATIONS = 30
+MOST_LOADING = 0.95  # no source is taken to be the consensus itself
+
+
+class Pool(NamedTuple):
+    weights: dict[str, float]  # negative for a source that is read backwards
+    factor: float = 1.0  # that gives the mean a variance of 1
+
+    def __call__(self, sources: Mapping[str, Scores], n_rows: int) -> Scores:
+        """A row that only light sources have scored is that much less certain."""
+        given = {name: sources[name] for name in self.weights if name in sources}
+        if len(self.weights) == len(given) == 1:
+            return next(iter(given.values()))
+        total, weight, present, variance = np.zeros((4, n_rows))
+        for name, scores in given.items():
+            share = self.weights[name] * scores.gain
+            total += share * scores.value
+            weight += np.abs(share)
+            present += abs(self.weights[name]) * (scores.precision > 0)
+            variance += self.weights[name] * share / (1 + scores.precision)
+        pooled, rows = Scores.none(n_rows), weight > 1e-100
+        heaviest = max(map(abs, self.weights.values()), default=0)
+        doubt = np.maximum(heaviest / (4 * present[rows]) - 1, 0) ** 2
+        pooled.value[rows] = self.factor * total[rows] / weight[rows]
+        pooled.precision[rows] = 1 / (self.factor**2 * variance[rows] / weight[rows] ** 2 + doubt)
+        return pooled
+
+    @property
+    def shares(self) -> dict[str, float]:
+        total = sum(map(abs, self.weights.values()))
+        return {name: abs(weight) / total for name, weight in self.weights.items()}
+
+
+def consensus(sources: list[Scores], belief: Floats) -> tuple[Floats, Floats]:
+    """Each source's weight, and its agreement with the others in standard errors.
+
+    Each score is loading · consensus + noise (Spearman, 1904). A loading is the regression of a
+    source on the consensus of the others, drawn towards the `belief`, from −1 to 1.
+    """
+    scores = np.array([each.value * each.gain for each in sources])
+    gain = np.array([each.gain for each in sources])
+    loading = belief / 2
+    for _ in range(ITERATIONS):
+        weight = (loading / (1 - loading**2))[:, None]
+        vote, precision = weight * scores, weight * loading[:, None] * gain
+        others = (vote.sum(axis=0) - vote) / (1 + precision.sum(axis=0) - precision)
+        product, square = np.sum(scores * others, axis=1), np.sum(gain * others**2, axis=1)
+        fitted = (product + PRIORS.source_rows * belief / 2) / (square + PRIORS.source_rows)
+        loading = (loading + fitted.clip(-MOST_LOADING, MOST_LOADING)) / 2
+    # Sources need not agree to be useful, so the belief also counts on its own.
+    return loading / (1 - loading**2) + belief / 4, product / np.sqrt(square + 1e-12)
+
+
+def reweighed(weights: Floats, latent: Floats, target: Floats) -> tuple[Floats, float]:
+    """By Bayesian regression of standardised labels on the sources' [label, source] latent scores.
+
+    The second result is the log likelihood that such a fit gains by chance.
+    """
+    latent = latent - latent.mean(axis=0)
+    index = latent @ weights
+    slope = (index @ target) / (index @ index + np.sum(weights**2))
+    residual = target - slope * index
+    # A source that contradicts the rest has lost its say, and the labels must not restore it.
+    deviation = np.sqrt(PRIORS.source_variance * np.abs(weights) / np.abs(weights).sum())
+    u, singular, vt = np.linalg.svd(latent * deviation, full_matrices=False)
+    shrinkage = singular / (singular**2 + residual.var() + 1e-3)
+    change = deviation * (vt.T @ (shrinkage * (residual @ u)))
+    # The pool keeps its direction, and the candidate's sign is left to say which way up it is.
+    unit = max(abs(slope), 0.3 / np.linalg.norm(weights, 1))
+    return weights + np.copysign(1, slope) * change / unit, float(shrinkage @ singular) / 2
