@@ -1,5 +1,9 @@
 """RBFRankRegressorCV and LabelledKFold."""
 
+import sys
+import threading
+from concurrent.futures import Future
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -10,7 +14,8 @@ from problems import table
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import Pipeline
 
-from rankqp import LabelledKFold, RBFRankRegressor, RBFRankRegressorCV
+from rankqp import LabelledKFold, RBFRankRegressor, RBFRankRegressorCV, solve
+from rankqp.estimators import rbf_cv
 from rankqp.exceptions import FewGroupsWarning
 
 SMALL = {"n_centers": [4, 8], "alphas": [0.1, 1], "rank_weights": [0.1, 1], "cv": 3}
@@ -148,3 +153,25 @@ def test_the_search_takes_groups(rng, cv, splitter, routing):
     with sklearn.config_context(enable_metadata_routing=routing):
         pipeline.fit(X, y, **{f"{prefix}ranking": scores, f"{prefix}groups": groups})
     assert pipeline[0].best_score_ == by_hand.fit(X, y, scores).best_score_
+
+
+def test_an_interrupted_search_ends_its_threads(rng, monkeypatch):
+    """One fold is interrupted while the other is in a solve that would not end by itself."""
+    first, started, ended = threading.Lock(), threading.Event(), Future()
+    Phi, y = rng.normal(size=(4000, 60)) * np.geomspace(1, 1e-5, 60), rng.normal(size=4000)
+    endless = {"solver": "gradient_descent", "alpha": 1e-12, "tol": 1e-30, "max_iter": 10**12}
+
+    def fold(*_, **__):
+        if not first.acquire(blocking=False):
+            started.wait()
+            raise KeyboardInterrupt
+        started.set()
+        try:
+            solve(Phi, y, y, loss="logistic", **endless)
+        finally:
+            ended.set_result(sys.exc_info()[0])
+
+    monkeypatch.setattr(rbf_cv, "held_out_errors", fold)
+    with pytest.raises(KeyboardInterrupt):
+        RBFRankRegressorCV(n_jobs=2, **SMALL).fit(*table(rng))
+    assert ended.result(timeout=300) is InterruptedError

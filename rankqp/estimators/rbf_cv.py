@@ -14,6 +14,7 @@ from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
 from tqdm import tqdm
 
+from rankqp._core.cancellation import CancellationToken
 from rankqp.estimators.network import RBFNetwork, ScaledProblem
 from rankqp.estimators.splitting import LabelledKFold
 from rankqp.inputs import checks, frames
@@ -110,11 +111,12 @@ class RBFRankRegressorCV(RBFNetwork):
         grid = self._grid(list(bases))
         folds = self._folds(problem, groups)
 
-        def tasks() -> Iterator[Any]:
+        def tasks(token: CancellationToken) -> Iterator[Any]:
             for basis in bases.values():
                 Phi = problem.design(*basis)
                 for margin, fold in product(grid["margin"], folds):
-                    yield delayed(held_out_errors)(
+                    yield delayed(token.run)(
+                        held_out_errors,
                         *(method, Phi, problem.labels, problem.sources, *fold),
                         weighting=self.weighting,
                         scale=self.scale,
@@ -125,10 +127,11 @@ class RBFRankRegressorCV(RBFNetwork):
 
         shape = len(bases), len(grid["margin"]), len(folds)
         return_as = "generator" if self.progress else "list"  # not every backend can yield
-        results = Parallel(self.n_jobs, prefer="threads", return_as=return_as)(tasks())
-        if self.progress:
-            results = tqdm(results, total=int(np.prod(shape)), unit="fold")
-        table = np.array(list(results))
+        with CancellationToken() as token:
+            results = Parallel(self.n_jobs, prefer="threads", return_as=return_as)(tasks(token))
+            if self.progress:
+                results = tqdm(results, total=int(np.prod(shape)), unit="fold")
+            table = np.array(list(results))
         # To [setting, fold], with the settings in the grid's order.
         table = table.reshape(shape + table.shape[1:]).transpose(5, 3, 1, 0, 4, 2)
         errors, gaps, steps = table.reshape(3, -1, len(folds))

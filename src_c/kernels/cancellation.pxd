@@ -1,0 +1,1 @@
+cdef int raise_if_cancelled() except -1
