@@ -263,6 +263,9 @@ def test_columns_are_checked_by_name(rng, name, frame):
     ],
 )
 def test_bad_input_is_named(name, X, y, message):
+    if name == "prior" and ("NaN" in message or "date" in message):  # it takes gaps and dates
+        assert np.isfinite(predictions(name, X, y, BASE_PAIRS)).all()
+        return
     with pytest.raises(ValueError, match=message):
         fitted(name, X, y, BASE_PAIRS)
 
