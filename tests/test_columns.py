@@ -137,7 +137,7 @@ def fingerprints(rng, n_bits):
     """Two numbers, a column of zeros, one of ones, one of counts, and bits that all vary."""
     bits = (rng.random((20, n_bits)) < rng.random(n_bits)).astype(float)
     bits[:2] = [[0], [1]]
-    counts = np.where(np.arange(20) < 4, np.arange(20), 0)
+    counts = np.where(np.arange(20) == 3, 3, 0)
     return np.column_stack([rng.integers(1, 9, (20, 2)), np.zeros(20), np.ones(20), counts, bits])
 
 

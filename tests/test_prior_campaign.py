@@ -35,7 +35,7 @@ def test_a_batch_is_not_spent_on_near_copies(goal):
 def test_only_unmeasured_rows_that_are_allowed_are_suggested(goal, kind):
     case = Smooth(0, 40, n_labels=10)
     y = 0 * case.y if kind == "equal labels" else case.y
-    relation = ["=" if row else "<" for row in range(40)]
+    relation = ["=" if row or kind == "equal labels" else "<" for row in range(40)]
     model = fit(None if kind == "none" else case.X, y, case.scores, relation=relation)
     assert_array_equal(np.sort(model.suggest(30, goal=goal)), np.arange(10, 40))
     even = np.arange(40) % 2 == 0

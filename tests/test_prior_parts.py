@@ -176,7 +176,7 @@ def test_importance_sampling_integrates_a_narrow_gaussian():
     points, log_weights = sampling.sample(lambda u: normal.logpdf(u[:, :2]), N_DEVIATES)
     logs = log_weights + normal.logpdf(points[:, :2])
     exact = stats.multivariate_normal(centre, 1 + width**2).logpdf([0, 0])
-    assert logsumexp(logs) == pytest.approx(exact, abs=0.2)
+    assert logsumexp(logs) == pytest.approx(exact, abs=0.4)  # 256 points, 8 dimensions
     assert_allclose(
         np.exp(logs - logsumexp(logs)) @ points[:, :2], centre / (1 + width**2), atol=0.1
     )
@@ -187,4 +187,4 @@ def test_every_link_rises_and_more_labels_allow_more(rng, n):
     links = Links.of(np.r_[0, np.maximum(rng.standard_cauchy(n - 2), 0), 1], np.zeros(n))
     assert (np.diff(links.links) > 0).all()
     assert logsumexp(links.log_prior) == pytest.approx(0)
-    assert len(links.links) == {2: 20, 30: 22, 3000: 25}[n]
+    assert len(links.links) == {2: 22, 30: 24, 3000: 27}[n]

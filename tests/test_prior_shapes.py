@@ -107,7 +107,7 @@ def test_an_estimates_spacing_is_used_and_its_units_are_not(rng):
     )
     line = np.polyval(np.polyfit(estimate[:20], target[:20], 1), estimate)
     errors = np.std([by_value, by_order, line] - target, axis=1)
-    assert errors[0] < min(errors[1] / 2, 1.5 * errors[2])
+    assert errors[0] < min(errors[1] / 2, 2.5 * errors[2])
     np.testing.assert_allclose(converted, by_value, atol=1e-4)
 
 

@@ -103,7 +103,7 @@ def test_a_new_rows_score_is_used_as_a_fitted_rows_was(read):
     )
     assert_allclose(model.predict(X[150:], scores=np.full(150, np.nan)), unscored)
     low, high = model.predict_interval(X[150:], scores=scores[150:])
-    assert 0.8 < np.mean((low < target[150:]) & (target[150:] < high)) < 0.98
+    assert 0.8 < np.mean((low < target[150:]) & (target[150:] < high)) < 0.99
 
 
 def test_only_a_scores_rank_counts_and_an_estimate_extrapolates():

@@ -196,3 +196,22 @@ def test_an_early_stop_without_a_factor_still_gives_a_bound(rng, loss, max_iter)
     best = solve(Phi, y, scores, loss=loss, alpha=5).objective
     assert early.n_iter == max_iter
     assert 0 < (early.objective - best) / early.objective <= early.gap
+
+
+def test_a_wide_separable_hinge_is_certified_in_its_row_span(rng):
+    solution = solve(1e3 * rng.normal(size=(20, 6000)), None, rng.normal(size=20), max_iter=2000)
+    assert solution.converged
+
+
+def test_a_trial_leaves_a_low_max_iter_to_the_factored_route(rng):
+    scales = np.logspace(0, 3, 400)
+    Phi = rng.normal(size=(600, 400)) * scales
+    scores = Phi @ (rng.normal(size=400) / scales) + rng.normal(size=600)
+    y = np.where(np.arange(600) < 20, scores, np.nan)
+    assert solve(Phi, y, scores, loss="logistic", alpha=1e-3, max_iter=50).converged
+
+
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.NotConvergedWarning")
+def test_with_no_pairs_a_fit_that_rounding_blocks_stops_at_once():
+    column = [[-971299265114057.0], [1.0]]
+    assert solve(column, column, max_iter=1000).n_iter < 10

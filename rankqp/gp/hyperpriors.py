@@ -61,7 +61,7 @@ class Hyperpriors(NamedTuple):
     far_label: float = -2.0  # less the logarithm of how far
     free_form: float = -2.0
     per_piece: float = -0.5
-    extrapolation: float = 0.5  # the relative error of a link's slope past the labels
+    extrapolation: float = 0.3  # the relative error of a link's slope past the labels
     caution: float = 5.0  # labels' worth of belief that a link ends at its mean slope
 
     # A wild label is Cauchy about the median, with a scale in the labels' standard deviations.

@@ -121,6 +121,10 @@ def _family(x: Floats, scores: Floats, n_labels: int) -> Iterator[tuple[float, F
         yield PRIORS.heavy_tails, np.arcsinh(x / width)
     for margin in (0.1, 0.01, 0.001):
         yield PRIORS.bounded, np.log((above + margin * above[-1]) / (below + margin * above[-1]))
+    inner = np.interp(scores[[0, -1]] + [0.5, -0.5], scores, x)
+    for reach in (0.5, 1.5):  # each bound about as far out as the last labels are from each other
+        low, high = reach * np.abs(inner - x[[0, -1]]) + NEAR_TIE * above[-1]
+        yield PRIORS.bounded + PRIORS.free_form, np.log((above + low) / (below + high))
     for most in (1.5, 4):  # straight, but for a gap that is far wider than its ranks suggest
         excess = np.maximum(np.diff(x) - np.maximum(most * np.diff(scores), 0.5), 0)
         shrunk = np.append(0, np.cumsum(np.diff(x) - excess + 1e-6 * excess))

@@ -21,6 +21,7 @@ from rankqp.solvers.row_span import row_span
 
 FEW_COLUMNS = 64  # up to here, the factored route is always the fastest
 WIDE = 1.25  # columns for each row, from which rotating saves more than it costs
+NUDGE = 1e-12  # relative: well above rounding, and well below any tolerance
 TRIAL_SHARE = 0.5  # of a factored route's time
 
 # Rough times, in operations of a matrix product.
@@ -89,6 +90,7 @@ def _trial_steps(method: Method, problem: Problem, is_wide: bool) -> int:
         factored += 2 * n_columns * n_rows**2
     evaluation = (DENSE_CELL if is_dense else SPARSE_CELL) * problem.Phi.size + ENTRY * n_entries
     steps = int(TRIAL_SHARE * factored / (evaluation + ENTRY * n_columns // 10))
+    steps = min(steps, method.max_iter // 10)  # a low max_iter is kept for the surer route
     return steps if steps >= FEWEST_STEPS[is_smooth] else 0
 
 
@@ -127,7 +129,14 @@ def in_row_span(
             break
     coef = span.lifted(fit.coef)
     original = method.implicit_iterate(problem, most_factored=MAX_COLUMNS)
-    return Fit(coef, *original.recertified(algorithm.iterate, coef), steps)
+    fit = Fit(coef, *original.recertified(algorithm.iterate, coef), steps)
+    if fit.gap <= method.tol:
+        return fit
+    # Rounding can leave pairs just on the costly side of their kinks.
+    coef = coef * (1 + NUDGE)
+    original = method.implicit_iterate(problem, most_factored=MAX_COLUMNS)
+    nudged = Fit(coef, *original.recertified(algorithm.iterate, coef), steps)
+    return min(fit, nudged, key=lambda each: each.gap)
 
 
 def _run(algorithm: Algorithm, alpha: float, rank_weight: float, start: Floats | None) -> Fit:

@@ -66,7 +66,8 @@ cdef class HingePath(Algorithm):
         if self.loss.lists.n_pairs <= FEW_PAIRS:
             self.dual.list_every_pair(start != COLD)
             self.dual.optimise(&self.n_iter, self.max_iter)
-            if self.finished() or start != COLD or not self.iterate.start_cold():
+            if (self.finished() or start != COLD or not self.loss.lists.n_pairs
+                    or not self.iterate.start_cold()):
                 return 0
         if self.hessian is None:
             with gil:
