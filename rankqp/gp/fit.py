@@ -11,10 +11,11 @@ from rankqp.gp.averaging import average
 from rankqp.gp.candidates import Candidate, Index, pooled
 from rankqp.gp.comparisons import infer_scores
 from rankqp.gp.curves import Curve
+from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.likelihoods import Labels
 from rankqp.gp.links import Links
 from rankqp.gp.points import InputScaling, median_deviation, robust_spread
-from rankqp.gp.pooling import Pool
+from rankqp.gp.pooling import Pool, agrees
 from rankqp.gp.predictor import Member, Predictor, Query
 from rankqp.gp.replicates import without_copies
 from rankqp.gp.scores import Scale
@@ -44,7 +45,10 @@ class Weighing(NamedTuple):
             return []
         if self.pool is None:
             return [self.alone, *self.singles.values()]
-        shares = [(each, 0.5 / len(self.singles)) for each in self.singles.values()]
+        credit = np.array(
+            [PRIORS.dissenter + agrees(self.agreement[name]) for name in self.singles]
+        )
+        shares = zip(self.singles.values(), credit / (2 * credit.sum()), strict=True)
         return [
             self.alone,
             *(each.with_share(share) for each, share in [*shares, (self.pool, 0.5)]),

@@ -49,6 +49,7 @@ class Hyperpriors(NamedTuple):
     structured: tuple[float, float] = (0.92, 0.25)  # that a related, and another, has a trend
     reversed: float = 0.05
     spacing_counts: float = 0.95  # for estimates, against their order alone
+    dissenter: float = 0.03  # the odds of a source that stands apart from others that agree
     source_rows: float = 10.0  # of overlap, at which agreement weighs as much as the labels' view
     source_variance: float = 0.1  # of the sources' slopes about the consensus, in all
     judge_votes: float = 5.0  # judges' worth of belief that judges are mostly right

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.scores import Scores
 from rankqp.inputs.checks import Floats
 
+AGREES = 2.5  # standard errors of agreement, at which a source is as likely as not to be real
 ITERATIONS = 30
 MOST_LOADING = 0.95  # no source is taken to be the consensus itself
 
@@ -62,6 +64,11 @@ def consensus(sources: list[Scores], belief: Floats) -> tuple[Floats, Floats]:
         loading = (loading + fitted.clip(-MOST_LOADING, MOST_LOADING)) / 2
     # Sources need not agree to be useful, so the belief also counts on its own.
     return loading / (1 - loading**2) + belief / 4, product / np.sqrt(square + 1e-12)
+
+
+def agrees(standard_errors: float) -> float:
+    """The probability that a source shares the others' consensus, either way up."""
+    return float(ndtr(abs(standard_errors) - AGREES))
 
 
 def reweighed(weights: Floats, latent: Floats, target: Floats) -> tuple[Floats, float]:

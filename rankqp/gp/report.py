@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import softmax
 
 from rankqp.exceptions import LabelCoverageWarning, OutlierWarning, ReversedRankingWarning
+from rankqp.gp.candidates import Candidate
+from rankqp.gp.comparisons import normal_scores
 from rankqp.gp.fit import Fit, Problem, Weighing
+from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.likelihoods import Labels
+from rankqp.gp.pooling import agrees
 from rankqp.gp.scores import Scores
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import LONE_SOURCE
 
 HELPS, REVERSED = 0.8, 0.5  # the probabilities, from even odds, that earn these verdicts
-AGREES = 2.5  # standard errors at which a source is as likely as not to share in the pool's merit
 BY_CHANCE = 1e-3  # labels drawn at random keep to a given end less often than this
 AGREEMENT_ROWS = 20_000
 STACKLEVEL = 4  # the caller of the estimator's fit
@@ -91,14 +94,30 @@ def _verdict(weighing: Weighing, name: str) -> Verdict:
     """A source earns it alone, or by agreeing with other sources whose pool does."""
     if weighing.alone is None or name not in weighing.singles:
         return "no evidence"
-    directions = weighing.singles[name].directions(weighing.alone, 0.0)
+    directions = _directions(weighing.singles[name], weighing.alone)
     if weighing.pool is not None:
         agreement = weighing.agreement[name]
-        shared = weighing.pool.directions(weighing.alone, 0.0) * ndtr(abs(agreement) - AGREES)
+        shared = _directions(weighing.pool, weighing.alone) * agrees(agreement)
         directions = np.maximum(directions, shared if agreement > 0 else shared[::-1])
     if directions[1] > max(REVERSED, directions[0]):
         return "reversed"
     return "helps" if directions[0] > HELPS else "no evidence"
+
+
+def _directions(candidate: Candidate, alone: Candidate) -> Floats:
+    """The probabilities that the labels follow an index, and that they oppose it.
+
+    The features may explain the labels as well as the index does, and yet the labels follow it. So
+    a plain regression on it, under Zellner's (1986) prior, is heard too.
+    """
+    weigher = candidate.posterior.weigher
+    target, latent = normal_scores(weigher.likelihood.labels.y), weigher.evidence.rows.latent
+    r = np.corrcoef(target, latent)[0, 1] if min(np.ptp(latent), np.ptp(target)) > 1e-9 else 0.0
+    g = len(target) / 4  # a typical slope is ½, in units of the noise
+    log_factor = -(len(target) - 1) / 2 * np.log1p(-g / (1 + g) * r**2) - np.log1p(g) / 2
+    by_sign = np.where([r > 0, r < 0], np.log([1 - PRIORS.reversed, PRIORS.reversed]), -np.inf)
+    plain = softmax([*(log_factor + by_sign), 0])[:2]
+    return np.maximum(candidate.directions(alone, 0.0), plain)
 
 
 def _agreement(scores: Scores, predicted: Floats) -> float:
