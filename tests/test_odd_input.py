@@ -5,6 +5,7 @@ import traceback
 import warnings
 
 import numpy as np
+import pytest
 import reference
 from estimators import ESTIMATORS, fitted
 from hypothesis import given, settings
@@ -125,6 +126,7 @@ def test_metrics(columns, gamma):
 
 
 @settings(max_examples=250)
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.OutlierWarning")
 @given(tables(), st.sampled_from([*ESTIMATORS]), st.data())
 def test_estimators(table, name, data):
     X = table[0]

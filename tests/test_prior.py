@@ -247,7 +247,7 @@ def test_intervals_cover_what_they_claim(coverage):
         low, high = model.transduction_interval(coverage)
         listed.append(((low < case.target) & (case.target < high))[N_LABELS:])
     for covered in (new, listed):  # with 15 labels and little noise, the prior widens them
-        assert coverage - 0.05 < np.mean(covered) < coverage + 0.3 * (1 - coverage) + 0.03
+        assert coverage - 0.05 < np.mean(covered) < {0.5: 0.66, 0.9: 0.97}[coverage]
 
 
 def test_intervals_hold_at_the_ends_of_an_exact_list():

@@ -8,6 +8,7 @@ from rankqp.gp import nystrom
 from rankqp.gp.component import Component
 from rankqp.gp.curves import Curve
 from rankqp.gp.evidence import Settings, Weighed, Weigher
+from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.inference import Posterior
 from rankqp.gp.likelihoods import SIGNS
 from rankqp.gp.trend import Rows
@@ -42,6 +43,7 @@ def average(posterior: Posterior, sample: Rows) -> Component:
         own_noise=squares @ settings.noise,
         hidden_loading=squares @ settings.loading**2,
         typical_variance=0.0,
+        extrapolation=PRIORS.extrapolation,
         dof=max(int(np.sum(likelihood.labels.side == 0)) - 1, 1),
     )
     component = component._replace(reduction=_reduction(component, weigher, weighed, shares))

@@ -8,7 +8,6 @@ import numpy as np
 
 from rankqp.gp.curves import Curve
 from rankqp.gp.discrepancy import Discrepancy
-from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.trend import Rows
 from rankqp.inputs.checks import Floats
 
@@ -29,6 +28,7 @@ class Component(NamedTuple):
     own_noise: float
     hidden_loading: float  # the mean square of the multiple of r in a label
     typical_variance: float  # of the mean, over the fitted rows
+    extrapolation: float  # the relative error of the link's slope past the labels
     dof: float
 
     def mean(self, rows: Rows) -> Floats:
@@ -46,7 +46,7 @@ class Component(NamedTuple):
         mean, variance = self.mean(rows), self.variance(rows) + self.noise(rows)
         lowest, highest = self.inverse_link.x[[1, -2]]
         beyond = np.maximum(mean - highest, lowest - mean) + np.sqrt(variance)
-        return mean, variance + (PRIORS.extrapolation * np.maximum(beyond, 0)) ** 2
+        return mean, variance + (self.extrapolation * np.maximum(beyond, 0)) ** 2
 
     def variance(self, rows: Rows) -> Floats:
         """That of the function itself."""
