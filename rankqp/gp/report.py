@@ -98,6 +98,10 @@ def _verdict(weighing: Weighing, name: str) -> Verdict:
     if weighing.pool is not None:
         agreement = weighing.agreement[name]
         shared = _directions(weighing.pool, weighing.alone) * agrees(agreement)
+        # A source that stands apart from others that agree is the less credible.
+        best = max(map(agrees, weighing.agreement.values()))
+        odds = (PRIORS.dissenter + agrees(agreement)) / (PRIORS.dissenter + best)
+        directions = odds * directions / (1 - (1 - odds) * min(directions.sum(), 1))
         directions = np.maximum(directions, shared if agreement > 0 else shared[::-1])
     if directions[1] > max(REVERSED, directions[0]):
         return "reversed"
@@ -111,7 +115,11 @@ def _directions(candidate: Candidate, alone: Candidate) -> Floats:
     a plain regression on it, under Zellner's (1986) prior, is heard too.
     """
     weigher = candidate.posterior.weigher
-    target, latent = normal_scores(weigher.likelihood.labels.y), weigher.evidence.rows.latent
+    rows = weigher.evidence.rows
+    scored = rows.gain > 0  # a smooth trend alone correlates with anything too often
+    if np.count_nonzero(scored) < 3:
+        return candidate.directions(alone, 0.0)
+    target, latent = normal_scores(weigher.likelihood.labels.y[scored]), rows.latent[scored]
     r = np.corrcoef(target, latent)[0, 1] if min(np.ptp(latent), np.ptp(target)) > 1e-9 else 0.0
     g = len(target) / 4  # a typical slope is ½, in units of the noise
     log_factor = -(len(target) - 1) / 2 * np.log1p(-g / (1 + g) * r**2) - np.log1p(g) / 2
