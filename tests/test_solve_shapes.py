@@ -215,3 +215,9 @@ def test_a_trial_leaves_a_low_max_iter_to_the_factored_route(rng):
 def test_with_no_pairs_a_fit_that_rounding_blocks_stops_at_once():
     column = [[-971299265114057.0], [1.0]]
     assert solve(column, column, max_iter=1000).n_iter < 10
+
+
+def test_anything_with_toarray_is_a_design(rng):
+    Phi, y = rng.normal(size=(9, 2)), rng.normal(size=9)
+    wrapper = type("Wrapper", (), {"shape": Phi.shape, "toarray": lambda self: Phi})()
+    assert_array_equal(solve(wrapper, y).coef, solve(Phi, y).coef)

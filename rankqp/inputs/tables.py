@@ -173,6 +173,8 @@ def open_table(values: Any, argument: str = "X") -> Table:
         return PandasTable(values, argument, names)
     if names and (frame := _as_frame(values)) is not None:
         return FrameTable(frame, argument, names)
+    if is_sparse(values) and not hasattr(values, "tocsr"):  # not one of SciPy's
+        values = values.toarray()
     if is_sparse(values) and values.ndim == 2:
         from scipy.sparse import csr_array
 
