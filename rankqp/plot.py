@@ -181,7 +181,7 @@ def _places(lists: TieredLists, n_rows: int) -> Floats:
     """From 0 to 1 within each set of rows that the comparisons connect. NaN is unranked."""
     scores, place = infer_scores(lists, n_rows).scores, np.full(n_rows, np.nan)
     rows = np.unique(lists.rows)
-    group, mean = scores.group[rows], (scores.value * scores.gain)[rows].round(9)
+    group, mean = scores.group[rows], scores.mean[rows].round(9)
     sizes = np.bincount(group)
     ranks = rankdata(group * len(rows) + rankdata(mean)) - (np.cumsum(sizes) - sizes)[group]
     place[rows] = (ranks - 0.5) / sizes[group]

@@ -6,6 +6,7 @@ from scipy.special import log_ndtr, logsumexp, ndtr
 
 from rankqp.gp.kernels import Kernel, Separation
 from rankqp.gp.predictor import Query
+from rankqp.gp.scores import spread_over
 from rankqp.inputs.checks import Floats, Indices
 
 GOALS = ("largest", "smallest", "accuracy")
@@ -23,18 +24,17 @@ def suggest(fitted: Query, free: Indices, n: int, goal: str) -> Indices:
 
 def _likeliest_hits(fitted: Query, free: Indices, n: int, sign: float) -> Indices:
     """By the chance of a hit, less near earlier picks (González and others, 2016)."""
-    shortlist = free[np.argsort(-sign * fitted.take(free).mean(), kind="stable")][
-        : SHORTLIST + 2 * n
-    ]
-    reference = fitted.take(_reference(fitted))
+    best_first = np.argsort(-sign * fitted.take(free).mean(), kind="stable")
+    shortlist = free[best_first[: SHORTLIST + 2 * n]]
+    reference, listed = _reference(fitted), fitted.take(shortlist)
     chances, standard = [np.full(len(shortlist), -np.inf)], np.zeros(len(shortlist))
     for k, member in enumerate(fitted.predictor.members):
         mean, deviation = reference.latent(k)
         threshold = _upper_quantile(sign * mean, deviation)
-        mean, deviation = fitted.take(shortlist).latent(k)
+        mean, deviation = listed.latent(k)
         standard += member.weight * mean / np.median(deviation)
         chances.append(np.log(member.weight) + log_ndtr((sign * mean - threshold) / deviation))
-    log_chance, points = np.maximum(logsumexp(chances, axis=0), -1e9), fitted.points[shortlist]
+    log_chance, points = np.maximum(logsumexp(chances, axis=0), -1e9), listed.points
     near = Kernel.replicates(points, NEAR_PRECISION)
     similarity, picks = np.zeros(len(shortlist)), []
     for _ in range(n):
@@ -54,16 +54,17 @@ def _upper_quantile(mean: Floats, deviation: Floats) -> float:
 def _most_informative(fitted: Query, free: Indices, n: int) -> Indices:
     """By the fall in the variance of y, summed over the table (Cohn, 1996)."""
     pool = fitted.take(free)
-    shortlist = free[pool.points.sample(SHORTLIST + n, sum(s.value for s in pool.scores))]
+    shortlist = free[spread_over(pool.points, pool.scores, SHORTLIST + n)]
     if not fitted.predictor.members:
         return shortlist[(2 * np.arange(n) + 1) * len(shortlist) // (2 * n)]
     best = int(np.argmax([member.weight for member in fitted.predictor.members]))
-    component, reference = fitted.predictor.members[best].component, fitted.take(_reference(fitted))
+    component, reference = fitted.predictor.members[best].component, _reference(fitted)
     rows, (mean, deviation) = fitted.take(shortlist).rows(best), reference.latent(best)
     slope = (
         component.inverse_link(mean + deviation) - component.inverse_link(mean - deviation)
     ) / deviation
-    effect = component.covariance(rows, reference.rows(best)) * (slope / slope.max())
+    covariance_with = component.covariance(rows)
+    effect = covariance_with(reference.rows(best)) * (slope / slope.max())
     variance, noise = component.variance(rows), component.noise(rows)
     updates = np.zeros((n, len(shortlist)))
     picks: list[int] = []
@@ -71,10 +72,7 @@ def _most_informative(fitted: Query, free: Indices, n: int) -> Indices:
         gain = np.einsum("ij,ij->i", effect, effect) / (np.maximum(variance, 0) + noise)
         gain[picks] = -1
         picks.append(pick := int(np.argmax(gain)))
-        shared = (
-            component.covariance(rows, rows.take([pick]))[:, 0]
-            - updates[:step, pick] @ updates[:step]
-        )
+        shared = covariance_with(rows.take([pick]))[:, 0] - updates[:step, pick] @ updates[:step]
         deviation = np.sqrt(max(variance[pick], 0) + noise[pick])
         updates[step] = shared / deviation
         effect -= np.outer(updates[step], effect[pick] / deviation)
@@ -82,5 +80,5 @@ def _most_informative(fitted: Query, free: Indices, n: int) -> Indices:
     return shortlist[picks]
 
 
-def _reference(fitted: Query) -> Indices:
-    return fitted.points.sample(REFERENCE_ROWS, sum(scores.value for scores in fitted.scores))
+def _reference(fitted: Query) -> Query:
+    return fitted.take(spread_over(fitted.points, fitted.scores, REFERENCE_ROWS))

@@ -17,7 +17,7 @@ from rankqp.gp.likelihoods import SIGNS, Labels
 from rankqp.gp.links import Links
 from rankqp.gp.points import Points
 from rankqp.gp.pooling import Pool
-from rankqp.gp.scores import Scores
+from rankqp.gp.scores import Scores, spread_over
 from rankqp.gp.trend import Rows, Trend
 from rankqp.gp.trend_fit import fit_trend
 from rankqp.inputs.checks import Floats, Indices
@@ -97,15 +97,15 @@ def pooled(
     belief = [SIGNS @ each.directions(alone, each.followed.log_odds) for each in singles.values()]
     scored = [np.flatnonzero(each.precision) for each in sources]
     rows = np.unique(np.concatenate(scored))
-    rows = rows[points[rows].sample(CONSENSUS_ROWS, sum(each.value[rows] for each in sources))]
+    rows = rows[spread_over(points[rows], (each.take(rows) for each in sources), CONSENSUS_ROWS)]
     weights, agreement = pooling.consensus([each.take(rows) for each in sources], np.array(belief))
     weights += np.copysign(1e-9, weights)  # the labels may have ruled out every source
     latent = [each.followed.rows(points, labels.rows).latent for each in singles.values()]
     weights, by_chance = pooling.reweighed(weights, np.transpose(latent), normal_scores(labels.y))
 
     pool = Pool(dict(zip(names, (weights / np.abs(weights).max()).tolist(), strict=True)))
-    mean = pool(scores, len(points))
-    variance = np.sum(mean.gain * mean.value**2 * mean.gain) / np.sum(mean.gain**2)
+    unscaled = pool(scores, len(points))
+    variance = np.sum(unscaled.mean**2) / np.sum(unscaled.gain**2)
     pool = pool._replace(factor=max(variance, 0.1) ** -0.5)
     sets = [
         k * (len(points) + 1) + each.group[own]

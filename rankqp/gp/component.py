@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +56,12 @@ class Component(NamedTuple):
         prior += self.vague[0] + self.vague[1] * self._index(rows) ** 2
         return np.maximum(prior - np.einsum("ij,ij->i", cross @ self.reduction, cross), 0)
 
-    def covariance(self, a: Rows, b: Rows) -> Floats:
-        left, right = (self.prior_covariance(rows, self.centres) for rows in (a, b))
-        return self.prior_covariance(a, b) - left @ self.reduction @ right.T
+    def covariance(self, a: Rows) -> Callable[[Rows], Floats]:
+        """That of the function between these rows and any others."""
+        left = self.prior_covariance(a, self.centres) @ self.reduction
+        return lambda b: (
+            self.prior_covariance(a, b) - left @ self.prior_covariance(b, self.centres).T
+        )
 
     def prior_covariance(self, a: Rows, b: Rows) -> Floats:
         line = self.vague[0] + self.vague[1] * np.outer(self._index(a), self._index(b))

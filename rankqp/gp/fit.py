@@ -18,7 +18,7 @@ from rankqp.gp.points import InputScaling, median_deviation, robust_spread
 from rankqp.gp.pooling import Pool, agrees
 from rankqp.gp.predictor import Member, Predictor, Query
 from rankqp.gp.replicates import without_copies
-from rankqp.gp.scores import Scale
+from rankqp.gp.scores import Scale, spread_over
 from rankqp.inputs.checks import Indices
 from rankqp.inputs.columns import Cells
 from rankqp.ranking import Sources
@@ -45,18 +45,20 @@ class Weighing(NamedTuple):
             return []
         if self.pool is None:
             return [self.alone, *self.singles.values()]
-        credit = np.array(
-            [PRIORS.dissenter + agrees(self.agreement[name]) for name in self.singles]
-        )
+        credit = np.array(list(self.credit().values()))
         shares = zip(self.singles.values(), credit / (2 * credit.sum()), strict=True)
         return [
             self.alone,
             *(each.with_share(share) for each, share in [*shares, (self.pool, 0.5)]),
         ]
 
-    def rivals_among(self, names: list[str]) -> list[Candidate]:
-        """If there were at most one source."""
-        return self.rivals()[:1] + [self.singles[name] for name in names if name in self.singles]
+    def credit(self) -> dict[str, float]:
+        """Relative odds: a source that stands apart from others that agree is the less credible."""
+        return {name: PRIORS.dissenter + agrees(self.agreement[name]) for name in self.singles}
+
+    def rivals_given(self, source: str | None) -> list[Candidate]:
+        """If there were only this source, or none."""
+        return self.rivals()[:1] + ([self.singles[source]] if source in self.singles else [])
 
 
 class Fit(NamedTuple):
@@ -81,10 +83,10 @@ class Problem:
                     scores = scale.read(reading.values)
                     estimate = Curve(scale.value, scale.levels / np.abs(scale.levels).max())
             self.scores[name] = scores
-            if np.abs(scores.value * scores.gain).max() > 1e-3:  # a cycle orders nothing
+            if np.abs(scores.mean).max() > 1e-3:  # a cycle orders nothing
                 self.indices[name] = Index.of(self.points, Pool({name: 1.0}), scores, estimate)
-        total = sum(scores.value[used] for scores in self.scores.values())
-        self.sample = used[self.points[used].sample(SAMPLE_ROWS, total)]
+        scored = (scores.take(used) for scores in self.scores.values())
+        self.sample = used[spread_over(self.points[used], scored, SAMPLE_ROWS)]
 
     def fit(self, labels: Labels) -> Fit:
         """Wild labels are sought among the measurements, and the fit is then made without them."""
@@ -125,7 +127,7 @@ class Problem:
             return rows[:0]
         index, posterior = max(related, key=Candidate.best_case)
         forwards, backwards = logsumexp(posterior.log_joint, axis=(0, 2, 3))
-        place = np.sign(forwards - backwards) * index.scores.value * index.scores.gain
+        place = np.sign(forwards - backwards) * index.scores.mean
         low, high = np.quantile(place[index.scores.precision > 0], [EXTREME, 1 - EXTREME])
         distance = (y - np.median(y)) / median_deviation(y)
         at_end = np.where(distance > 0, place[rows] >= high, place[rows] <= low)

@@ -52,7 +52,7 @@ def consensus(sources: list[Scores], belief: Floats) -> tuple[Floats, Floats]:
     Each score is loading · consensus + noise (Spearman, 1904). A loading is the regression of a
     source on the consensus of the others, drawn towards the `belief`, from −1 to 1.
     """
-    scores = np.array([each.value * each.gain for each in sources])
+    scores = np.array([each.mean for each in sources])
     gain = np.array([each.gain for each in sources])
     loading = belief / 2
     for _ in range(ITERATIONS):

@@ -1,6 +1,5 @@
 """What the fit made of each source, and what the user should hear about."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -8,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import softmax
 
+from rankqp.caller import warn_caller
 from rankqp.exceptions import LabelCoverageWarning, OutlierWarning, ReversedRankingWarning
 from rankqp.gp.candidates import Candidate
 from rankqp.gp.comparisons import normal_scores
@@ -15,14 +15,13 @@ from rankqp.gp.fit import Fit, Problem, Weighing
 from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.likelihoods import Labels
 from rankqp.gp.pooling import agrees
-from rankqp.gp.scores import Scores
+from rankqp.gp.scores import Scores, spread_over
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import LONE_SOURCE
 
 HELPS, REVERSED = 0.8, 0.5  # the probabilities, from even odds, that earn these verdicts
 BY_CHANCE = 1e-3  # labels drawn at random keep to a given end less often than this
 AGREEMENT_ROWS = 20_000
-STACKLEVEL = 4  # the caller of the estimator's fit
 
 Verdict = Literal["helps", "no evidence", "reversed"]
 
@@ -74,7 +73,7 @@ class Report(Mapping[str, Finding]):
 def report(problem: Problem, fit: Fit, labels: Labels) -> Report:
     """It also warns."""
     fitted, findings = fit.fitted, {}
-    rows = fitted.points.sample(AGREEMENT_ROWS, sum(s.value for s in problem.scores.values()))
+    rows = spread_over(fitted.points, problem.scores.values(), AGREEMENT_ROWS)
     query = fitted.take(rows)
     if len(fitted.points.shares):  # with features, it is those that a source is compared with
         query = query._replace(scores=[Scores.none(len(rows))] * len(query.scores))
@@ -98,9 +97,8 @@ def _verdict(weighing: Weighing, name: str) -> Verdict:
     if weighing.pool is not None:
         agreement = weighing.agreement[name]
         shared = _directions(weighing.pool, weighing.alone) * agrees(agreement)
-        # A source that stands apart from others that agree is the less credible.
-        best = max(map(agrees, weighing.agreement.values()))
-        odds = (PRIORS.dissenter + agrees(agreement)) / (PRIORS.dissenter + best)
+        credit = weighing.credit()
+        odds = credit[name] / max(credit.values())
         directions = odds * directions / (1 - (1 - odds) * min(directions.sum(), 1))
         directions = np.maximum(directions, shared if agreement > 0 else shared[::-1])
     if directions[1] > max(REVERSED, directions[0]):
@@ -138,10 +136,7 @@ def _agreement(scores: Scores, predicted: Floats) -> float:
 
 def _labelled_end(scores: Scores, labelled: Indices) -> str | None:
     """The end, "top" or "bottom", if the ranked labels keep to one half far beyond chance."""
-    labelled, level = (
-        labelled[scores.precision[labelled] > 0],
-        (scores.value * scores.gain).round(9),
-    )
+    labelled, level = labelled[scores.precision[labelled] > 0], scores.mean.round(9)
     for end, value in (("top", level), ("bottom", -level)) if len(labelled) else ():
         reached = np.mean(value[scores.precision > 0] >= value[labelled].min())
         if reached <= 0.5 and reached ** len(labelled) < BY_CHANCE:
@@ -152,29 +147,26 @@ def _labelled_end(scores: Scores, labelled: Indices) -> str | None:
 def _warn_of_source(name: str, verdict: Verdict, end: str | None) -> None:
     source = "the ranking" if name == LONE_SOURCE else f"the source {name!r}"
     if verdict == "reversed":
-        warnings.warn(
+        warn_caller(
             f"{source} looks reversed: the labels fall as it rises, so the fit reads it backwards. "
             "If a smaller score means a larger target, pass reverse=True with the scores. "
             "Ranks, orders and pairs put the largest target first.",
             ReversedRankingWarning,
-            STACKLEVEL,
         )
     if end:
-        warnings.warn(
+        warn_caller(
             f"the labels cover only the {end} of {source}, so predictions for the rest are "
             "extrapolations and their intervals may be too narrow. Measure a few rows further "
             f"{'down' if end == 'top' else 'up'} the list.",
             LabelCoverageWarning,
-            STACKLEVEL,
         )
 
 
 def _warn_of_wild(wild: Labels) -> None:
     if len(wild.rows):
         cells = ", ".join(f"{y:g} at row {row}" for row, y in zip(wild.rows, wild.y, strict=True))
-        warnings.warn(
+        warn_caller(
             f"y has {cells}, which neither the other labels nor the ranking can explain. The fit "
             "leaves out such a label. Check it for a typing error or a wrong unit.",
             OutlierWarning,
-            STACKLEVEL,
         )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from rankqp.gp.curves import Curve, evenly_spaced
-from rankqp.gp.points import robust_spread
+from rankqp.gp.points import Points, robust_spread
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking.sources import Reading
 
@@ -41,6 +42,11 @@ class Scores(NamedTuple):
         """The share of the latent score's variance that the value explains."""
         return self.precision / (1 + self.precision)
 
+    @property
+    def mean(self) -> Floats:
+        """The posterior mean of the latent score."""
+        return self.value * self.gain
+
     def centred(self, values: Floats, weight: Floats) -> Floats:
         """[row, column] values, less their weighted means within the groups."""
         member = csr_array((weight, (self.group, np.arange(len(weight)))))
@@ -49,6 +55,11 @@ class Scores(NamedTuple):
 
     def take(self, rows: Any) -> Scores:
         return Scores(self.value[rows], self.precision[rows], self.group[rows])
+
+
+def spread_over(points: Points, sources: Iterable[Scores], size: int) -> Indices:
+    """A sample of the rows, in which the scores tell equal points apart."""
+    return points.sample(size, sum(scores.value for scores in sources))
 
 
 class Scale(NamedTuple):
@@ -68,7 +79,7 @@ class Scale(NamedTuple):
         seen = scores.take(rows[first])
         if not reading.is_estimate or len(levels) < 2:
             return cls(sign, reading.grades, levels, seen.value, seen.precision, False)
-        normal = seen.value * seen.gain
+        normal = seen.mean
         knots = evenly_spaced(normal, ESTIMATE_KNOTS)
         # As for a column, half of the spacing is kept, so that the trend reaches into a long tail.
         given = sign * reading.values[rows]

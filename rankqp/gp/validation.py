@@ -48,7 +48,7 @@ def validate(problem: Problem, labels: Labels) -> Validation:
     for fold in range(min(N_FOLDS, len(measured))):
         held = measured[fold::N_FOLDS]
         weighing, fitted, _ = problem.fit(labels.take(np.setdiff1d(np.arange(len(labels.y)), held)))
-        rivals = (weighing.rivals_among(chosen) for chosen in ([], *([name] for name in names)))
+        rivals = map(weighing.rivals_given, [None, *names])
         models = [fitted, *(problem.fit_among(each, weighing.labels) for each in rivals)]
         for model, query in zip(
             found, (each.take(labels.rows[held]) for each in models), strict=True

@@ -1,9 +1,9 @@
 """What a solve returns, and the one warning for a solve that fell short."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Literal
 
+from rankqp.caller import warn_caller
 from rankqp.exceptions import NotConvergedWarning
 from rankqp.inputs.checks import Floats
 
@@ -38,4 +38,4 @@ def warn_not_converged(what: str, gap: float, tol: float, out_of_steps: bool) ->
         else "Rounding stopped progress: raise alpha, margin or tol, or lower rank_weight."
     )
     message = f"{what} did not converge: the gap is {gap:.1e}, and tol is {tol:g}. {advice}"
-    warnings.warn(message, NotConvergedWarning, stacklevel=3)
+    warn_caller(message, NotConvergedWarning)

@@ -1,12 +1,12 @@
 """solve: one problem, checked and certified."""
 
 import math
-import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rankqp._core.lists import Lists
+from rankqp.caller import warn_caller
 from rankqp.exceptions import ConstantFitWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
@@ -106,9 +106,8 @@ def _require_a_ranking_to_fit(loss: str, lists: Lists) -> None:
 def _warn_if_flat(scores: Floats, y: Floats, lists: Lists) -> None:
     spread = np.nanmax(y) - np.nanmin(y)
     if np.ptp(scores[np.asarray(lists.rows)]) < 1e-6 * spread:
-        warnings.warn(
+        warn_caller(
             "the hard constraints made the fit constant over the ranked rows, as a noisy or "
             'reversed ranking does. Use loss="hinge" or "logistic", which allow mistakes.',
             ConstantFitWarning,
-            stacklevel=3,
         )
