@@ -61,8 +61,14 @@ def best_fit(
 
 
 def _combined(fits: list[Fit], tol: float) -> Fit:
-    """The last if it converged, and otherwise the lowest, whose own gap is still a bound."""
-    return fits[-1] if fits[-1].gap <= tol else min(reversed(fits), key=lambda fit: fit.objective)
+    """The last if it converged, and otherwise the lowest, with the best of all their bounds."""
+    if fits[-1].gap <= tol:
+        return fits[-1]
+    best = min(reversed(fits), key=lambda fit: fit.objective)
+    # The optimum is at least objective · (1 − gap), for each of them.
+    bounds = [(1 - fit.gap) * fit.objective for fit in fits if fit.gap < 1]
+    gaps = [abs(1 - bound / best.objective) for bound in bounds if best.objective > 0]
+    return best._replace(gap=min([best.gap, *gaps]))
 
 
 def _routes(method: Method, problem: Problem) -> Iterator[tuple[Route, int]]:
