@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from bench.problems import TERMS, TOTAL_WEIGHT, problem, table
+from bench.problems import TERMS, TOTAL_WEIGHT, fingerprints, linear_target, problem, table
 from rankqp import NeuralRanker, RankPriorRegressor, RBFRankRegressor, RBFRankRegressorCV, solve
 
 
@@ -52,11 +52,19 @@ def test_scoring_a_library(race, benchmark, tmp_path, estimator, holder):
     assert benchmark.extra_info["peak_MB"] < 200
 
 
-@pytest.mark.parametrize("job", ["hinge", "logistic", "predict"])
+def wide_problem(n_rows, n_columns, dense=False):
+    Phi = fingerprints(n_rows, n_columns)
+    return Phi.toarray() if dense else Phi, *linear_target(Phi)
+
+
+@pytest.mark.parametrize("job", ["hinge", "logistic", "listwise", "sparse", "wide", "predict"])
 def test_threads(duel, job):
     if job == "predict":
         X, y, _ = table(20_000)
         call = partial(RBFRankRegressor().fit(X, y).predict, X)
+    elif job in ("sparse", "wide"):
+        shape = (2000, 6000) if job == "sparse" else (200, 2000)
+        call = partial(solve, *wide_problem(*shape, dense=job == "wide"), loss="logistic")
     else:
         call = partial(solve, *problem(2000), loss=job, rank_weight=TOTAL_WEIGHT / 2000, **TERMS)
 
@@ -64,7 +72,7 @@ def test_threads(duel, job):
         return lambda: list(pool.map(lambda _: call(), range(40)))
 
     with ThreadPoolExecutor(2) as two, ThreadPoolExecutor(1) as one:
-        duel(f"40 × {job}, two threads against one", forty_calls(two), forty_calls(one), 31)
+        duel(f"40 × {job}, two threads against one", forty_calls(two), forty_calls(one), 15)
 
 
 def test_search_in_threads(duel):
@@ -77,6 +85,9 @@ def test_search_in_threads(duel):
 LONG_FITS = {
     "hinge": lambda: partial(solve, *problem(10**6)),
     "logistic": lambda: partial(solve, *problem(10**6), loss="logistic"),
+    "listwise": lambda: partial(solve, *problem(10**6), loss="listwise"),
+    "sparse": lambda: partial(solve, *wide_problem(100_000, 10**6)),
+    "wide": lambda: partial(solve, *wide_problem(2000, 10_000, dense=True), alpha=1e-4),
     "2,000 columns": lambda: partial(solve, *problem(6000, n_centers=2000)),
     "active set": lambda: partial(solve, *problem(3000), solver="active_set"),
     "search": lambda: partial(RBFRankRegressorCV(n_jobs=2).fit, *table(3000)),

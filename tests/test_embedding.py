@@ -127,10 +127,11 @@ signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="so does the sanitizer")
-def test_a_design_too_large_names_its_size_and_the_remedy(tmp_path):
+def test_a_design_too_large_is_named_before_its_centres_are_placed(tmp_path):
     code = """
 import resource, numpy as np, rankqp
-model, X = rankqp.RBFRankRegressor(centers=np.arange(4000.0)[:, None]), np.arange(2e6)[:, None]
+model, X = rankqp.RBFRankRegressor(n_centers=4000), np.arange(2e6)[:, None]
+rankqp.estimators.network.k_center = None
 resource.setrlimit(resource.RLIMIT_AS, (50 * 2**30,) * 2)
 model.fit(X, X[:, 0])
 """

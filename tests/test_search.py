@@ -135,6 +135,15 @@ def test_a_group_stays_on_one_side(rng, hold):
         assert set(train) == {row for row in range(40) if groups[row] not in held_out} - set(test)
 
 
+def test_groups_may_mix_kinds_of_name_or_span_columns(rng):
+    y, number = rng.normal(size=24), np.arange(24) % 6
+    mixed = [str(name) if row < 6 else int(name) for row, name in enumerate(number)]
+    columns = pd.DataFrame({"plate": np.array(list("aabbcc"))[number], "side": number % 2})
+    expected = list(LabelledKFold(3).split(None, y, number))
+    for groups in (mixed, columns, np.c_[number // 2, number % 2]):
+        np.testing.assert_equal(list(LabelledKFold(3).split(None, y, groups)), expected)
+
+
 def test_too_few_labelled_groups_warn_and_are_ignored(rng):
     X, y, _ = table(rng)
     with pytest.warns(FewGroupsWarning, match="only 2 of the groups have a label"):

@@ -1,5 +1,7 @@
 """What the two RBF estimators share: the scaled problem, its bases, and the final fit."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from rankqp.estimators.base import RankingRegressor, Table
 from rankqp.exceptions import NoPairsWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
+from rankqp.inputs.tables import MadeTable
 from rankqp.models.rbf import RBFModel
 from rankqp.ranking import aligned_sources, ranking_of
 from rankqp.solvers import solve
@@ -48,12 +51,17 @@ class ScaledProblem:
         self.labels = (y - self.y_mean) / self.y_scale
 
     def design(self, centers: Floats, widths: Floats) -> Floats:
-        try:
+        with self.explaining_memory(len(centers)):
             return Gaussians(centers, widths).design(self.Z)
+
+    @contextmanager
+    def explaining_memory(self, n_centers: int) -> Iterator[None]:
+        try:
+            yield
         except MemoryError:
             raise MemoryError(
-                f"the design matrix of {len(self.Z):,} rows × {len(centers):,} centres would take "
-                f"{8 * len(self.Z) * (len(centers) + 1) / 2**30:,.1f} GiB. Lower n_centers, or fit "
+                f"the design matrix of {len(self.Z):,} rows × {n_centers:,} centres would take "
+                f"{8 * len(self.Z) * (n_centers + 1) / 2**30:,.1f} GiB. Lower n_centers, or fit "
                 "on a sample of the ranked rows: predict holds no such matrix."
             ) from None
 
@@ -111,13 +119,16 @@ class RBFNetwork(RankingRegressor[RBFModel]):
             method = Method.checked(self.loss, self.solver, self.tol, self.max_iter)
             lists = problem.sources.compiled(self.weighting)
             method.check_size(len(problem.Z), n_centers + 1, lists)
+        with problem.explaining_memory(n_centers):
+            np.empty((len(problem.Z), n_centers + 1))  # only reserved, so this takes no time
 
     def _fit_weights(
         self, problem: ScaledProblem, centers: Floats, widths: Floats, **weights: Any
     ) -> None:
         """Solve with this basis, and these values of alpha, rank_weight and margin."""
+        Phi: Any = MadeTable(problem.design(centers, widths), "Phi", [])
         self.solution_ = solve(
-            problem.design(centers, widths),
+            Phi,
             problem.labels,
             ranking_of(problem.sources),
             loss=self.loss,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rankqp._core.scan import is_small_and_clean
 from rankqp.inputs.cells import LARGEST, Mask, Origin, finite, is_missing
 from rankqp.inputs.cells import Floats as Floats
 from rankqp.inputs.cells import Indices as Indices
@@ -26,6 +27,8 @@ def numbers(values: Any, name: str) -> NDArray[Any]:
 
 def reals(values: Any, name: str, ndim: int = 1, *, allow_nan: bool = False) -> Floats:
     """A finite float64 array, contiguous in either order; the input itself if it is one already."""
+    if is_small_and_clean(values, ndim, LARGEST, allow_nan):
+        return values
     if ndim == 1:
         return finite(numbers(values, name), Origin(name), allow_nan)
     table = open_table(values, name)
@@ -55,9 +58,17 @@ def group_numbers(group: Any, used: Mask, beside: str) -> Indices:
 
 
 def groups_or_singles(groups: Any, n_rows: int) -> Indices:
-    """A number for each row's group. A row whose group is missing gets one of its own."""
+    """A number for each row's group. A row whose group is missing gets one of its own.
+
+    Several columns name a group together. To keep rows together is safe, so 1 and "1" are one name.
+    """
+    if len(getattr(groups, "shape", ())) == 2:
+        columns = [groups_or_singles(column, n_rows) for column in np.asarray(groups).T]
+        return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
     names, missing = _group_names(groups, "groups")
     same_length("groups", len(names), "y", n_rows)
+    if names.dtype == object and len({isinstance(name, str) for name in names[~missing]}) > 1:
+        names = np.array([str(name) for name in names])
     number = n_rows + np.arange(n_rows, dtype=np.int64)
     number[~missing] = _name_numbers(names[~missing])
     return number

@@ -22,9 +22,12 @@ def same_row_order(**arguments: Any) -> None:
     """
     if "pandas" not in sys.modules:
         return
-    named = {
-        key: rows for key, value in arguments.items() if (rows := row_names(value)) is not None
-    }
+    named = {}
+    for key, value in arguments.items():
+        if type(value) is not np.ndarray and (rows := row_names(value)) is not None:
+            named[key] = rows
+    if not named:
+        return
     for first, second in combinations(named, 2):
         if _is_reordered(named[first], named[second]):
             raise ValueError(
@@ -32,7 +35,7 @@ def same_row_order(**arguments: Any) -> None:
                 f"by position: put them in one order, as with .loc[{first}.index], or pass plain "
                 "arrays if their positions do match"
             )
-    for key, value in arguments.items() if named else ():
+    for key, value in arguments.items():
         if (index := getattr(value, "__item_index__", None)) is None:
             continue
         if other := next((name for name in named if _is_reordered(index, named[name])), None):

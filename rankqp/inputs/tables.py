@@ -102,6 +102,13 @@ class ArrayTable(Table):
         return finite(self.data[rows], self.origin(rows), allow_nan)
 
 
+class MadeTable(ArrayTable):
+    """A contiguous float64 array that the package itself has made, and knows to be in range."""
+
+    def _numeric_block(self, rows: slice, allow_nan: bool) -> Floats:
+        return self.data[rows]
+
+
 class SparseTable(Table):
     is_numeric = True
 

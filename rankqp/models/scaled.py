@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rankqp.inputs.checks import Floats
+from rankqp._core.scan import is_small_and_clean
+from rankqp.inputs.cells import LARGEST, Floats
 from rankqp.inputs.tables import open_table
 from rankqp.models.base import Model, array
 
@@ -24,6 +25,8 @@ class ScaledModel(Model):
 
     def _by_blocks(self, X: Any, function: Callable[[Floats], Floats]) -> Floats:
         """Apply a function to X's rows, of which only a block is converted to floats at a time."""
+        if is_small_and_clean(X, 2, LARGEST, False) and X.shape[1] == len(self.shift):
+            return function(X)
         table = open_table(X)
         table.require_columns(self.feature_names.tolist(), self.n_features_in_)
         results = [function(table.dense(rows)) for rows in table.blocks()]

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from cpython.buffer cimport (
+    PyBUF_STRIDES, PyBuffer_IsContiguous, PyBuffer_Release, PyObject_GetBuffer)
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t
 
@@ -13,24 +15,45 @@ cdef extern from "scan.h" nogil:
 
 cdef enum:
     STRETCH = 1024
+    SHORT = 4096  # values: not worth handing over the GIL
+
+cdef object ARRAY = np.ndarray, FLOAT = np.dtype(float)
 
 
 def first_out_of_range(const double[::1] values, double limit, bint allow_nan):
     """The index of the first value beyond ±limit, or of a NaN unless those are allowed; or −1."""
     cdef Py_ssize_t found
-    if values.shape[0] < 4096:  # not worth handing over the GIL
-        return scan(values, limit, allow_nan)
+    if values.shape[0] < SHORT:
+        return scan(&values[0], values.shape[0], limit, allow_nan) if values.shape[0] else -1
     with nogil:
-        found = scan(values, limit, allow_nan)
+        found = scan(&values[0], values.shape[0], limit, allow_nan)
     return found
 
 
-cdef Py_ssize_t scan(const double[::1] values, double limit, bint allow_nan) noexcept nogil:
+def is_small_and_clean(values, int ndim, double limit, bint allow_nan):
+    """Whether it is a short, contiguous float64 array with nothing out of range.
+
+    Such input needs no reading, which would take longer than the arithmetic on it.
+    """
+    cdef Py_buffer view
+    if type(values) is not ARRAY or values.dtype is not FLOAT:
+        return False
+    PyObject_GetBuffer(values, &view, PyBUF_STRIDES)
+    cdef Py_ssize_t n = view.len // sizeof(double)
+    cdef bint is_clean = (
+        view.ndim == ndim and n < SHORT and <size_t>view.buf % sizeof(double) == 0
+        and PyBuffer_IsContiguous(&view, b"A") and scan(<double*>view.buf, n, limit, allow_nan) < 0)
+    PyBuffer_Release(&view)
+    return is_clean
+
+
+cdef Py_ssize_t scan(const double* values, Py_ssize_t n, double limit,
+                     bint allow_nan) noexcept nogil:
     cdef Py_ssize_t i, stop, start = 0
     cdef double total
-    while start < values.shape[0]:
-        stop = min(start + STRETCH, values.shape[0])
-        sum_of_magnitudes(vector_level(), &values[start], stop - start, &total)
+    while start < n:
+        stop = min(start + STRETCH, n)
+        sum_of_magnitudes(vector_level(), values + start, stop - start, &total)
         if not total <= limit:
             for i in range(start, stop):
                 if not fabs(values[i]) <= limit and (values[i] == values[i] or not allow_nan):

@@ -3,14 +3,21 @@
 
 #define TERMS 24
 
-/* basis[i][m] = T_m(x[i]) */
+/* basis[i][m] = T_m(x[i]), four terms at a time: T_(m+4) = 2 T_4 T_m - T_|m-4| */
 INLINE void chebyshev_basis_body(int64_t n, const double *restrict x, double *restrict basis) {
     for (int64_t i = 0; i < n; i++) {
-        double *T = basis + i * TERMS;
-        const double twice_T2 = 4 * x[i] * x[i] - 2; /* even and odd terms recur side by side */
-        T[0] = 1; T[1] = x[i]; T[2] = 0.5 * twice_T2; T[3] = (twice_T2 - 1) * x[i];
-#pragma GCC unroll 24
-        for (int m = 4; m < TERMS; m++) T[m] = twice_T2 * T[m - 2] - T[m - 4];
+        const double T1 = x[i], T2 = 2 * T1 * T1 - 1, T3 = 2 * T1 * T2 - T1, T4 = 2 * T2 * T2 - 1;
+        const double first[4] = {1, T1, T2, T3}, mirrored[4] = {T4, T3, T2, T1};
+#pragma omp simd
+        for (int m = 0; m < 4; m++) {
+            double earlier = mirrored[m], term = first[m];
+#pragma GCC unroll 6
+            for (int step = 0; step < TERMS; step += 4) {
+                const double next = 2 * T4 * term - earlier;
+                basis[i * TERMS + step + m] = earlier = term;
+                term = next;
+            }
+        }
     }
 }
 KERNEL(chebyshev_basis, (int64_t n, const double *x, double *basis), (n, x, basis))
