@@ -109,6 +109,7 @@ cdef class HingeDual:
     cdef int optimise(self, int64_t* n_iter, int64_t max_iter) except -1 nogil:
         """Optimise the listed multipliers, refining while that can close the gap."""
         cdef double floor, unseen, tol = self.iterate.certificate.tol
+        cdef double blur = self.crowds.blur * self.crowd_mass()  # the loss that crowds may hide
         self.was_blurred = False
         self.record_multipliers()
         for _ in range(MAX_REFINEMENTS):
@@ -123,7 +124,10 @@ cdef class HingeDual:
             # Either a held pair has crossed the kink, or a crowd's pairs have spread across it.
             if unseen > 0.5 * tol * self.iterate.certificate.objective and (
                     not self.holds_every_pair):
-                self.was_blurred = unseen <= self.crowds.blur * self.crowd_mass()
+                self.was_blurred = unseen <= blur
+                break
+            if self.iterate.certificate.gap() * self.iterate.certificate.objective <= blur:
+                self.was_blurred = True
                 break
         return 0
 

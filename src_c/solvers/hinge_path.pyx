@@ -37,6 +37,7 @@ cdef double MEMORY = 0.7  # after a short step, how much of the last Hessian to 
 cdef double SAMPLED_WIDTH = 0.05  # margins: about the error of a sample's optimum
 cdef double NARROWEST = 1e3  # rounding errors of a score
 cdef double FINE = 4  # kinks for each one sampled, from which the loss is as good as smooth
+cdef double SAMPLES_PER_KINK = 16  # from which few kinks escape the sample
 cdef double GOOD_STEP = 0.1  # a Hessian is kept while steps leave this share of the decrement
 cdef double DISTINCT = 1e-3  # widths: kinks that are closer count as one
 cdef double WIDENING = 4  # of the radius, after a finish that a held pair spoilt
@@ -173,7 +174,8 @@ cdef class HingePath(Algorithm):
             steps, length = steps + 1, self.line.search()
             self.has_moved, keeps_hessian = True, length == 1 and (
                 self.zone.n_zone > FINE * self.loss.sample_size)
-            if length < SHORT_STEP:  # the sample missed some rows that matter
+            # A short step means that the sample missed some rows that matter, unless it saw all.
+            if length < SHORT_STEP and self.has_kinks(self.loss.sample_size / SAMPLES_PER_KINK):
                 self.loss.sample_size = min(2 * self.loss.sample_size,
                                             LARGEST_SAMPLE * self.least_sample)
             if length == 0:
