@@ -221,3 +221,10 @@ def test_anything_with_toarray_is_a_design(rng):
     Phi, y = rng.normal(size=(9, 2)), rng.normal(size=9)
     wrapper = type("Wrapper", (), {"shape": Phi.shape, "toarray": lambda self: Phi})()
     assert_array_equal(solve(wrapper, y).coef, solve(Phi, y).coef)
+
+
+def test_routes_that_stop_early_pool_their_bounds():
+    """The optimum is at least 9 by the first, and at most 10 by the second."""
+    first, second = routes.Fit(np.zeros(1), 12.0, 0.25, 1), routes.Fit(np.ones(1), 10.0, 0.5, 1)
+    combined = routes._combined([first, second], 1e-8)
+    assert (combined.coef[0], combined.objective, combined.gap) == pytest.approx((1, 10, 0.1))

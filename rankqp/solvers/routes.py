@@ -27,7 +27,8 @@ TRIAL_SHARE = 0.5  # of a factored route's time
 # Rough times, in operations of a matrix product.
 DENSE_CELL, SPARSE_CELL, ENTRY = 20, 40, 2500  # for one evaluation of the objective
 HESSIANS = {True: 4, False: 25}  # in a factored solve, by whether the loss is smooth
-FEWEST_STEPS = {True: 40, False: 300}  # in which a matrix-free solve stands a chance
+FEWEST_STEPS = 30  # in which a matrix-free solve stands a chance, or gives a useful start
+FEWEST_DENSE_HINGE_STEPS = 300  # dense columns are seldom well enough conditioned for fewer
 
 
 class Fit(NamedTuple):
@@ -97,7 +98,8 @@ def _trial_steps(method: Method, problem: Problem, is_wide: bool) -> int:
     evaluation = (DENSE_CELL if is_dense else SPARSE_CELL) * problem.Phi.size + ENTRY * n_entries
     steps = int(TRIAL_SHARE * factored / (evaluation + ENTRY * n_columns // 10))
     steps = min(steps, method.max_iter // 10)  # a low max_iter is kept for the surer route
-    return steps if steps >= FEWEST_STEPS[is_smooth] else 0
+    fewest = FEWEST_DENSE_HINGE_STEPS if is_dense and not is_smooth else FEWEST_STEPS
+    return steps if steps >= fewest else 0
 
 
 def factored(

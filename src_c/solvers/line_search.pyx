@@ -1,6 +1,6 @@
 """One damped quasi-Newton step: `aim`, and then `search`."""
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memcpy
 
 from rankqp._core.dense cimport dot
@@ -65,6 +65,7 @@ cdef class LineSearch:
         cdef double start = self.iterate.value, low = 0, low_value = start, low_slope = first
         cdef double high = 1, high_value = INFINITY, high_slope = INFINITY
         cdef double length = 1, value, slope, span, guess
+        cdef bint is_flat
         for _ in range(MAX_TRIALS):
             if not self.go(length):
                 high, length = length, low + 0.01 * (length - low)
@@ -73,8 +74,10 @@ cdef class LineSearch:
             slope = dot(&self.iterate.gradient[0], &self.direction[0], self.k)
             if self.iterate.certificate.gap() <= self.iterate.certificate.tol:
                 return length
+            # A short step has met a kink. Unless it stops on it, the next step comes straight back.
+            is_flat = FLATTER * first <= slope <= -min(FLATTER, sqrt(length)) * first
             # Near the optimum the values differ by less than their rounding: the slope decides.
-            if (fabs(slope) <= -FLATTER * first and value <= start + VALUE_ROUNDING * fabs(start)
+            if (is_flat and value <= start + VALUE_ROUNDING * fabs(start)
                     or slope <= 0 and length == 1):
                 return length
             if slope < 0:
