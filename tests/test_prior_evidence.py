@@ -238,3 +238,15 @@ def test_the_one_right_judge_of_a_reversed_panel():
     with pytest.warns(ReversedRankingWarning):
         model = fit(None, case.y, Ranking.from_pairs(pairs, 60, judge=np.arange(600) // 200))
     assert_allclose(list(model.report_["ranking"].judges.values()), [1, -1, -1], atol=0.25)
+
+
+def test_a_log_normal_target_goes_on_rising_past_its_bounds():
+    covered = []
+    for case in (Smooth(seed, 200, n_labels=40) for seed in range(3)):
+        target, limit = 10**case.target, np.quantile(10**case.target, 0.7)
+        relation = np.where(10**case.y > limit, ">", "=")
+        ranking = Ranking.from_estimates(10**case.scores)
+        model = fit(case.X, np.minimum(10**case.y, limit), ranking, relation=relation)
+        low, high = model.transduction_interval()
+        covered.append(np.mean(((low < target) & (target < high))[target > limit]))
+    assert np.mean(covered) > 0.7

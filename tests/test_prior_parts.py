@@ -188,11 +188,3 @@ def test_every_link_rises_and_more_labels_allow_more(rng, n):
     assert (np.diff(links.links) > 0).all()
     assert logsumexp(links.log_prior) == pytest.approx(0)
     assert len(links.links) == {2: 22, 30: 24, 3000: 27}[n]
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-def test_past_a_bound_no_link_is_flatter_than_its_mean_slope(rng, sign):
-    y = np.minimum(rng.lognormal(size=60), 2)
-    links = Links.of(sign * y, sign * (y == 2))
-    beyond, limit, first = links.applied(sign * np.array([3, 2, y.min()]))
-    assert np.all((beyond - limit) / (limit - first) >= (1 - 1e-9) / (2 - y.min()))

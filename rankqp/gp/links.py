@@ -13,7 +13,7 @@ from rankqp.gp.comparisons import normal_scores
 from rankqp.gp.curves import Curve, evenly_spaced
 from rankqp.gp.hyperpriors import PRIORS
 from rankqp.gp.points import median_deviation
-from rankqp.inputs.checks import Floats, Indices
+from rankqp.inputs.checks import Floats
 
 MAX_KNOTS = 64
 NEAR_TIE = 1e-9  # of the range: closer labels share a knot
@@ -51,7 +51,7 @@ class Links(NamedTuple):
         line = np.array([-1.0, 1.0])
         straight = np.tile(line, (len(links), 1))
         return cls(
-            *_continued(ordered[knots], links, len(y) * (side[[0, -1]] * [1, -1] >= 0)),
+            *_continued(ordered[knots], links, len(y)),
             line,
             straight,
             log_odds - logsumexp(log_odds),
@@ -94,10 +94,9 @@ class Links(NamedTuple):
         return np.transpose([curve.expected(latent, variance) for curve in curves])
 
 
-def _continued(y: Floats, links: Floats, n_labels: Indices) -> tuple[Floats, Floats]:
+def _continued(y: Floats, links: Floats, n_labels: int) -> tuple[Floats, Floats]:
     """With a knot beyond each end. Few labels fix an end's slope, and a flat one would send
-    predictions far off, so it is drawn towards the link's mean slope. `n_labels` is for each end:
-    past a bound, none speaks for the slope."""
+    predictions far off, so it is drawn towards the link's mean slope."""
     span = y[-1] - y[0]
     rises = (np.diff(links) / (np.diff(y) / span))[:, [0, -1]]
     rises *= np.maximum(np.ptp(links, axis=1)[:, None] / rises, 1) ** (
