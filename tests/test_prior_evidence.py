@@ -91,6 +91,18 @@ def test_a_mistyped_label_is_named_and_survived(distance):
         assert case.error(model) < 1.5 * case.error(fit(case.X, case.y, case.scores))
 
 
+@pytest.mark.parametrize("read", [Ranking.from_scores, Ranking.from_estimates])
+@pytest.mark.parametrize("distance", [8, 80])
+def test_a_high_place_is_not_enough_to_vouch_for_a_mistyped_label(read, distance):
+    for case in (Smooth(seed, 300) for seed in range(3)):
+        row = np.argsort(-case.scores)[9]
+        case.y[case.scores > case.scores[row]] = np.nan
+        clean = case.error(fit(case.X, case.y, read(case.scores)))
+        case.y[row] = case.target[row] + distance * case.target.std()
+        with pytest.warns(OutlierWarning, match=f"at row {row}, which"):
+            assert case.error(fit(case.X, case.y, read(case.scores))) < 1.5 * clean
+
+
 def test_wild_labels_cannot_hide_behind_each_other_or_behind_bounds():
     case = Smooth(0, n_labels=40)
     y, relation = censored(case)

@@ -184,7 +184,8 @@ def test_importance_sampling_integrates_a_narrow_gaussian():
 
 @pytest.mark.parametrize("n", [2, 30, 3000])
 def test_every_link_rises_and_more_labels_allow_more(rng, n):
-    links = Links.of(np.r_[0, np.maximum(rng.standard_cauchy(n - 2), 0), 1], np.zeros(n))
+    y = np.r_[0, np.maximum(rng.standard_cauchy(n - 2), 0), 1]
+    links = Links.of(Labels(np.arange(n), y, np.zeros(n)))
     assert (np.diff(links.links) > 0).all()
     assert logsumexp(links.log_prior) == pytest.approx(0)
     assert len(links.links) == {2: 22, 30: 24, 3000: 27}[n]

@@ -158,7 +158,7 @@ class Problem:
     def _weigh(self, labels: Labels) -> Weighing:
         if len(labels.y) < 2 or not robust_spread(np.sort(labels.y)):
             return Weighing(labels)
-        links = Links.of(labels.y, labels.side)
+        links = Links.of(labels)
 
         def candidate(index: Index) -> Candidate:
             return Candidate.of(index, self.points, self.sample, labels, links)

@@ -59,7 +59,8 @@ class Hyperpriors(NamedTuple):
     left_skew: float = -5.0
     heavy_tails: float = -3.5
     bounded: float = -3.0
-    far_label: float = -2.0  # less the logarithm of how far
+    far_label: float = -2.0  # less the logarithm of how far,
+    gap_decay: float = 3.0  # times this unless the ranking vouches: a lone label is then wild
     free_form: float = -2.0
     per_piece: float = -0.5
     extrapolation: float = 0.3  # the relative error of a link's slope past the labels

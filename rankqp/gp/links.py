@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, ndtri
@@ -12,6 +12,7 @@ from scipy.stats import rankdata
 from rankqp.gp.comparisons import normal_scores
 from rankqp.gp.curves import Curve, evenly_spaced
 from rankqp.gp.hyperpriors import PRIORS
+from rankqp.gp.likelihoods import Labels
 from rankqp.gp.points import median_deviation
 from rankqp.inputs.checks import Floats
 
@@ -30,8 +31,8 @@ class Links(NamedTuple):
     log_prior: Floats
 
     @classmethod
-    def of(cls, y: Floats, side: Any) -> Links:
-        """`side` is 1 for a lower bound, and −1 for an upper."""
+    def of(cls, labels: Labels) -> Links:
+        _, y, side, supported = labels
         order = np.lexsort((side, y))
         ordered, side = y[order], side[order]
         x = ordered - np.median(ordered)
@@ -44,7 +45,8 @@ class Links(NamedTuple):
         )
         scores = ndtri((ranks - 3 / 8) / (len(y) + 1 / 4))
         knots = distinct[evenly_spaced(scores[distinct], MAX_KNOTS)]
-        log_odds, links = map(np.array, zip(*_family(x[knots], scores[knots], len(y)), strict=True))
+        family = _family(x[knots], scores[knots], len(y), bool(np.any(supported)))
+        log_odds, links = map(np.array, zip(*family, strict=True))
         # The offset has a flat prior, which favours no link only if all have one scale.
         bulk = np.array([np.interp(np.quantile(x, [0.1, 0.9]), x[knots], link) for link in links])
         links /= np.maximum(np.ptp(bulk, axis=1), 1e-3 * np.ptp(links, axis=1))[:, None]
@@ -106,7 +108,9 @@ def _continued(y: Floats, links: Floats, n_labels: int) -> tuple[Floats, Floats]
     return np.r_[y[0] - span, y, y[-1] + span], np.c_[ends[:, 0], links, ends[:, 1]]
 
 
-def _family(x: Floats, scores: Floats, n_labels: int) -> Iterator[tuple[float, Floats]]:
+def _family(
+    x: Floats, scores: Floats, n_labels: int, is_supported: bool
+) -> Iterator[tuple[float, Floats]]:
     """(log prior odds, values at x).
 
     After the straight line come Johnson's (1949) three kinds of curve, each from mild to strong.
@@ -125,10 +129,11 @@ def _family(x: Floats, scores: Floats, n_labels: int) -> Iterator[tuple[float, F
     for reach in (0.5, 1.5):  # each bound about as far out as the last labels are from each other
         low, high = reach * np.abs(inner - x[[0, -1]]) + NEAR_TIE * above[-1]
         yield PRIORS.bounded + PRIORS.free_form, np.log((above + low) / (below + high))
+    decay = 1 if is_supported else PRIORS.gap_decay
     for most in (1.5, 4):  # straight, but for a gap that is far wider than its ranks suggest
         excess = np.maximum(np.diff(x) - np.maximum(most * np.diff(scores), 0.5), 0)
         shrunk = np.append(0, np.cumsum(np.diff(x) - excess + 1e-6 * excess))
-        yield PRIORS.far_label - np.log1p(excess.sum()), shrunk - np.interp(0, x, shrunk)
+        yield PRIORS.far_label - decay * np.log1p(excess.sum()), shrunk - np.interp(0, x, shrunk)
     for pieces in PIECES:
         if pieces <= 1.3 * np.sqrt(n_labels):
             at = evenly_spaced(scores, pieces + 1)
