@@ -46,7 +46,7 @@ def pairwise_loss(
     `loss` is "hinge", ℓ(t) = max(0, 1 − t), or "logistic", ℓ(t) = log(1 + e^−t); or it is
     "listwise", the Plackett–Luce loss of each item against all those below it. For the last two,
     `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
-    O(p log p) at most.
+    O(p log p) at most. `weighting` sets c_ab, as for `solve`.
     """
     checks.one_of(loss, "loss", FINITE_LOSSES)
     margin = checks.positive(margin, "margin")

@@ -48,6 +48,7 @@ def held_out(
     Each labelled row is predicted by a fit that saw neither its label nor its place in the ranking.
     With X=None a row has nothing but its place, and so keeps it. The folds are
     `LabelledKFold(n_splits)`, and the legend gives the root-mean-square errors, without the bounds.
+    `relation` marks those, as for `fit`.
     """
     frames.same_row_order(X=X, y=y, ranking=ranking, relation=relation)
     y = read_labels(y, None if X is None else open_table(X).n_rows)
@@ -98,7 +99,8 @@ def places(
     """Measurement against place, for the rows that have both, with one series for each source.
 
     A useful source rises from left to right. No label is fitted. Loose pairs and overlapping lists
-    are first merged into one order, and separate lists share the axis from 0 to 1.
+    are first merged into one order, and separate lists share the axis from 0 to 1. `relation`
+    marks the bounds, as for `fit`.
     """
     frames.same_row_order(y=y, ranking=ranking, relation=relation)
     y = checks.reals(y, "y", allow_nan=True)
@@ -134,7 +136,7 @@ def band(
 
     `model` is a fitted `RankPriorRegressor`, or one from `rankqp.load`. Labelled rows are drawn as
     points, and the other rows as ticks along the bottom. With X=None it draws the fitted rows, in
-    the order of `transduction_`.
+    the order of `transduction_`. `relation` marks the bounds, as for `fit`.
     """
     frames.same_row_order(X=X, y=y, relation=relation)
     needed = "transduction_interval" if X is None else "predict_interval"

@@ -1,6 +1,7 @@
 """suggest and validate."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from problems import Smooth
@@ -55,6 +56,7 @@ def test_only_unmeasured_rows_that_are_allowed_are_suggested(goal, kind):
         (1, {"goal": "best"}, "goal must be one of"),
         (1, {"among": [40]}, "among has 40, which is not a row number"),
         (1, {"among": [True, False]}, "among has 2 rows"),
+        (1, {"among": [0, 1] * 20}, "if it is a mask, make its dtype bool"),
         (1, {"among": ["a"]}, "among must be a mask or row numbers"),
     ],
 )
@@ -62,6 +64,17 @@ def test_a_bad_request_is_refused(n, options, message):
     case = Smooth(0, 40, n_labels=10)
     with pytest.raises(ValueError, match=message):
         fit(case.X, case.y, case.scores).suggest(n, **options)
+
+
+def test_a_mask_must_be_in_the_fitted_order():
+    case = Smooth(0, 40, n_labels=10)
+    frame = pd.DataFrame(case.X, columns=list("abc"))
+    model = fit(frame, case.y, case.scores)
+    assert (frame.a[model.suggest(np.uint8(3), among=frame.a < 0)] < 0).all()
+    with pytest.raises(ValueError, match="among has the fitted table's index in another order"):
+        model.suggest(3, among=frame.sort_values("b").a < 0)
+    with pytest.raises(TypeError, match="not as a Ranking"):
+        model.predict(frame, scores=Ranking.from_scores(case.scores))
 
 
 def test_labels_chosen_for_accuracy_beat_random_ones():

@@ -192,6 +192,16 @@ def test_judges_of_orders():
     assert case.error(model) < 0.4
 
 
+def test_judges_with_items_of_their_own_are_told_apart_as_sources():
+    case = Smooth(0, 120, n_labels=40)
+    own = {name: np.arange(120) % 3 == k for k, name in enumerate(("a", "b", "backwards"))}
+    sources = {name: np.where(rows, case.scores, np.nan) for name, rows in own.items()}
+    sources["backwards"] *= -1
+    with pytest.warns(ReversedRankingWarning, match="backwards"):
+        report = fit(None, case.y, Ranking.combine(**sources)).report_
+    assert [report[name].verdict for name in own] == ["helps", "helps", "reversed"]
+
+
 def test_sources_that_agree_get_the_weight():
     case = Smooth(1, 80, n_labels=12)
     panels = {

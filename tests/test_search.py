@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline
 
 from rankqp import LabelledKFold, RBFRankRegressor, RBFRankRegressorCV, solve
 from rankqp.estimators import rbf_cv
-from rankqp.exceptions import FewGroupsWarning
+from rankqp.exceptions import FewGroupsWarning, RowOrderWarning
 
 SMALL = {"n_centers": [4, 8], "alphas": [0.1, 1], "rank_weights": [0.1, 1], "cv": 3}
 
@@ -137,11 +137,18 @@ def test_a_group_stays_on_one_side(rng, hold):
 
 def test_groups_may_mix_kinds_of_name_or_span_columns(rng):
     y, number = rng.normal(size=24), np.arange(24) % 6
-    mixed = [str(name) if row < 6 else int(name) for row, name in enumerate(number)]
+    mixed = [(str, int, float, int)[row // 6](name) for row, name in enumerate(number)]
     columns = pd.DataFrame({"plate": np.array(list("aabbcc"))[number], "side": number % 2})
     expected = list(LabelledKFold(3).split(None, y, number))
-    for groups in (mixed, columns, np.c_[number // 2, number % 2]):
+    gapped = np.c_[number // 2, np.where(number % 2, 1, np.nan)]
+    for groups in (mixed, columns, gapped, np.c_[number // 2, number % 2]):
         np.testing.assert_equal(list(LabelledKFold(3).split(None, y, groups)), expected)
+
+
+def test_groups_in_another_row_order_draw_a_warning(rng):
+    y, groups = pd.Series(rng.normal(size=24)), pd.Series(np.arange(24) % 6)
+    with pytest.warns(RowOrderWarning, match="groups has the table's index in another order"):
+        next(LabelledKFold(3).split(None, y, groups.sort_values()))
 
 
 def test_too_few_labelled_groups_warn_and_are_ignored(rng):

@@ -76,6 +76,7 @@ class RankPriorRegressor(RankingRegressor[ProcessModel]):
             self.transduction_ = fit.fitted.mean()
         self._problem, self._labels, self._given = problem, labels, fit.fitted
         self._wild = fit.wild
+        self._row_names = [frames.row_names(each) for each in (X, y, ranking)]
         verdicts = {name: finding.verdict for name, finding in self.report_.items()}
         self._keep(ProcessModel.of(columns, fit.fitted.predictor), targets, verdicts=verdicts)
         return self
@@ -91,7 +92,7 @@ class RankPriorRegressor(RankingRegressor[ProcessModel]):
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, scores: Any = None
     ) -> tuple[Floats, Floats]:
-        """(low, high): a central interval for a new measurement of each row of X."""
+        """(low, high): a central interval for a new measurement. `scores` is as for `predict`."""
         return self._fitted.predict_interval(X, coverage, scores=scores)
 
     def transduction_interval(self, coverage: float = 0.9) -> tuple[Floats, Floats]:
@@ -107,7 +108,7 @@ class RankPriorRegressor(RankingRegressor[ProcessModel]):
         *,
         relation: ArrayLike | None = None,
     ) -> float:
-        """R² over the rows whose label is a measurement, and neither missing nor a bound."""
+        """R² over the rows whose label is neither missing nor, by `relation`, a bound."""
         frames.same_row_order(X=X, y=y, sample_weight=sample_weight, relation=relation)
         return r_squared(self.predict(X), y, sample_weight, relation)
 
@@ -119,9 +120,16 @@ class RankPriorRegressor(RankingRegressor[ProcessModel]):
         """
         check_is_fitted(self)
         checks.one_of(goal, "goal", acquisition.GOALS)
-        allowed = _chosen_rows(among, len(self.transduction_))
+        n, allowed = checks.count(n, "n"), _chosen_rows(among, len(self.transduction_))
+        if np.asarray(among).dtype == bool and any(
+            frames.is_reordered(frames.row_names(among), rows) for rows in self._row_names
+        ):
+            raise ValueError(
+                "among has the fitted table's index in another order. Rows are matched by "
+                "position: put it in the order that fit saw"
+            )
         free = np.setdiff1d(allowed, self._labels.rows)
-        if checks.count(n, "n") > len(free):
+        if n > len(free):
             where = "" if among is None else " among those given"
             raise ValueError(f"n is {n}, but only {len(free)} rows are unmeasured{where}")
         with one_blas_thread():
@@ -183,6 +191,8 @@ def _chosen_rows(among: Any, n_rows: int) -> Indices:
         raise ValueError(
             f"among must be a mask or row numbers, not {chosen.dtype} of shape {chosen.shape}"
         )
+    if len(chosen) == n_rows > 2 and np.isin(chosen, (0, 1)).all():
+        raise ValueError("among has a 0 or 1 for each row: if it is a mask, make its dtype bool")
     if (outside := chosen[(chosen < 0) | (chosen >= n_rows)]).size:
         raise ValueError(
             f"among has {outside[0]}, which is not a row number from 0 to {n_rows - 1}"

@@ -8,8 +8,8 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length
 
 from rankqp.caller import warn_caller
-from rankqp.exceptions import FewGroupsWarning
-from rankqp.inputs import checks
+from rankqp.exceptions import FewGroupsWarning, RowOrderWarning
+from rankqp.inputs import checks, frames
 from rankqp.inputs.cells import Floats, Indices
 
 
@@ -38,6 +38,12 @@ class LabelledKFold(BaseCrossValidator):
         if y is None:
             raise ValueError("LabelledKFold needs y, to see which rows are labelled")
         check_consistent_length(X, y, groups)
+        if any(frames.is_reordered(*map(frames.row_names, (groups, rows))) for rows in (X, y)):
+            warn_caller(
+                "groups has the table's index in another order. Rows are matched by position: put "
+                "them in one order, or pass a plain array if their positions do match.",
+                RowOrderWarning,
+            )
         y = checks.reals(y, "y", allow_nan=True)
         labelled = ~np.isnan(y)
         if labelled.sum() < self.n_splits:

@@ -60,15 +60,17 @@ def group_numbers(group: Any, used: Mask, beside: str) -> Indices:
 def groups_or_singles(groups: Any, n_rows: int) -> Indices:
     """A number for each row's group. A row whose group is missing gets one of its own.
 
-    Several columns name a group together. To keep rows together is safe, so 1 and "1" are one name.
+    Several columns name a group together. To keep rows together is safe, so 1, 1.0 and "1" are one.
     """
     if len(getattr(groups, "shape", ())) == 2:
-        columns = [groups_or_singles(column, n_rows) for column in np.asarray(groups).T]
+        columns = np.array([groups_or_singles(column, n_rows) for column in np.asarray(groups).T])
+        missing = columns >= n_rows
+        columns[missing & ~missing.all(axis=0)] = -1  # the other columns still name a group
         return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
     names, missing = _group_names(groups, "groups")
     same_length("groups", len(names), "y", n_rows)
     if names.dtype == object and len({isinstance(name, str) for name in names[~missing]}) > 1:
-        names = np.array([str(name) for name in names])
+        names = np.array([str(name).removesuffix(".0") for name in names])
     number = n_rows + np.arange(n_rows, dtype=np.int64)
     number[~missing] = _name_numbers(names[~missing])
     return number

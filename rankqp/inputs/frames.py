@@ -29,7 +29,7 @@ def same_row_order(**arguments: Any) -> None:
     if not named:
         return
     for first, second in combinations(named, 2):
-        if _is_reordered(named[first], named[second]):
+        if is_reordered(named[first], named[second]):
             raise ValueError(
                 f"{second} and {first} have the same index in different orders. Rows are matched "
                 f"by position: put them in one order, as with .loc[{first}.index], or pass plain "
@@ -38,7 +38,7 @@ def same_row_order(**arguments: Any) -> None:
     for key, value in arguments.items():
         if (index := getattr(value, "__item_index__", None)) is None:
             continue
-        if other := next((name for name in named if _is_reordered(index, named[name])), None):
+        if other := next((name for name in named if is_reordered(index, named[name])), None):
             warn_caller(
                 f"{key} was made from ids whose index is that of {other} in another order, as if "
                 "the table had been sorted since. Rows are matched by position: make the ranking "
@@ -47,7 +47,10 @@ def same_row_order(**arguments: Any) -> None:
             )
 
 
-def _is_reordered(rows: Any, other: Any) -> bool:
+def is_reordered(rows: Any, other: Any) -> bool:
+    """Whether two results of `row_names` have the same names in different orders."""
+    if rows is None or other is None:
+        return False
     rows, other = map(sys.modules["pandas"].Index, (rows, other))
     return len(rows) == len(other) and not rows.equals(other) and rows.isin(other).all()
 

@@ -220,7 +220,8 @@ def regular_array(values: Any, argument: str, ndim: int) -> NDArray[Any]:
     if ndim == 1 and array.shape[1:] == (1,):
         array = array[:, 0]
     if array.ndim != ndim:
-        hint = ". Reshape your data to one row per item" if ndim == 2 else ""
+        remedy = "Reshape your data to one row per item" if array.ndim else "Pass an array or frame"
+        hint = f". {remedy}" if ndim == 2 else ""
         found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
         raise ValueError(f"{argument} must be {ndim}-dimensional, but {found}{hint}")
     _refuse_complex(array.dtype, argument)

@@ -16,6 +16,7 @@ from rankqp.inputs.columns import Columns
 from rankqp.inputs.scores import read_scores
 from rankqp.inputs.tables import open_table
 from rankqp.models.base import Model, array
+from rankqp.ranking import Ranking
 
 if TYPE_CHECKING:
     from rankqp.gp.predictor import Predictor, Query
@@ -77,7 +78,7 @@ class ProcessModel(Model):
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, scores: Any = None
     ) -> tuple[Floats, Floats]:
-        """(low, high): a central interval for a new measurement of each row of X."""
+        """(low, high): a central interval for a new measurement. `scores` is as for `predict`."""
         coverage = checks.share(coverage, "coverage")
         low, high = np.hstack([query.interval(coverage) for query in self._queries(X, scores)])
         return low, high
@@ -135,5 +136,7 @@ class ProcessModel(Model):
                 f"the source {name!r} cannot place a new row by its score: only one from "
                 "from_scores or from_estimates, without groups, can"
             )
+        if isinstance(values, Ranking):
+            raise TypeError("scores takes the new rows' scores as an array, and not as a Ranking")
         read = read_scores(values, "scores", scale.grades)
         return checks.reals(read, "scores", allow_nan=True) if scale.is_estimate else read
