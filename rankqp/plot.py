@@ -216,7 +216,7 @@ def _axes(ax: Axes | None) -> Axes:
 
 def _legend(ax: Axes, series: Mapping[str, Artist]) -> None:
     """Names stay text: matplotlib would read $ as mathematics, and drop one that starts with _."""
-    ax.margins(y=0.2)  # room for the legend, which would hide some of only a few points
+    ax.margins(y=0.3)  # room for the legend, which would hide some of only a few points
     where: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     where = where if len(series) > _LEGEND_ROWS else {}
     legend = ax.legend(series.values(), ["name"] * len(series), fontsize="small", **where)
