@@ -5,8 +5,8 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from rankqp.threads import one_blas_thread
 
-BLAS = ThreadpoolController().select(user_api="blas")
-pytestmark = pytest.mark.skipif(not len(BLAS), reason="this BLAS has no limit to set")
+BLAS = ThreadpoolController().select(internal_api="openblas").select(threading_layer="pthreads")
+pytestmark = pytest.mark.skipif(not len(BLAS), reason="this BLAS is left alone")
 
 
 def counts():
@@ -31,8 +31,17 @@ def test_the_users_limits_work_after_overlapping_fits_in_live_threads(two_thread
             thread.submit(fit.__enter__).result()
             assert thread.submit(counts).result() == {1}
         for thread, fit in map(fits.__getitem__, leaving):
+            assert counts() == {1}, "the limit ended before the last fit"
             thread.submit(fit.__exit__, None, None, None).result()
         assert counts() == {2}
         with threadpool_limits(1):
             assert counts() == {1}
         assert counts() == {2}
+
+
+def test_a_fit_that_fails_gives_the_users_limit_back(two_threads):
+    with threadpool_limits(3):
+        with pytest.raises(KeyboardInterrupt), one_blas_thread():
+            raise KeyboardInterrupt
+        assert counts() == {3}
+    assert counts() == {2}
