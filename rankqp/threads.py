@@ -1,5 +1,6 @@
 """Keeps NumPy's and SciPy's BLAS from fighting over the cores."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,6 +14,9 @@ class _SharedLimit:
     them. A change in the middle of another fit would alter its speed and its rounding."""
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self._lock, self._holders = Lock(), 0
         self._users_counts: list[int] = []
 
@@ -31,6 +35,8 @@ class _SharedLimit:
 
 
 _LIMIT = _SharedLimit()
+if hasattr(os, "register_at_fork"):  # other threads' fits never end in a forked child
+    os.register_at_fork(after_in_child=_LIMIT.reset)
 
 
 @contextmanager

@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -45,3 +47,15 @@ def test_a_fit_that_fails_gives_the_users_limit_back(two_threads):
             raise KeyboardInterrupt
         assert counts() == {3}
     assert counts() == {2}
+
+
+def counts_in_a_fit():
+    with threadpool_limits(2), one_blas_thread():
+        return counts()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_child_forked_during_a_fit_limits_its_own_fits():
+    with one_blas_thread(), multiprocessing.get_context("fork").Pool(1) as child:
+        assert child.apply(counts_in_a_fit) == {1}
