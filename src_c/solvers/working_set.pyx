@@ -85,10 +85,10 @@ cdef class WorkingSet(ActiveSet):
     cdef int whiten(self) except -1 nogil:
         """Fetch the items' rows, and start with no pair free."""
         cdef Py_ssize_t item
-        cdef const int64_t* rows = &self.iterate.lists.rows[0]
         self.factor.size = 0
         if self.n_items == 0:
             return 0
+        cdef const int64_t* rows = &self.iterate.lists.rows[0]
         # Only differences count. Taking out a common row first keeps their digits.
         self.iterate.design.copy_row(rows[self.entry[self.n_items // 2]], &self.z[0])
         for item in range(self.n_items):
