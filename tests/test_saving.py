@@ -2,6 +2,7 @@ import io
 import json
 import os
 import pickle
+import re
 import time
 import zipfile
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 from estimators import each_estimator, fitted
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table
+from saved import records
 
 import rankqp
 from rankqp.models import KINDS, archive
@@ -69,25 +71,44 @@ each_released_file = pytest.mark.parametrize("path", RELEASED_FILES, ids=lambda 
 
 
 def recorded(path):
-    record = json.loads(path.with_suffix(".json").read_text())
-    return pd.DataFrame(record["X"]), np.array(record["outputs"])
+    return records.read(path.with_suffix(".json"))
 
 
 def test_every_kind_and_version_has_a_released_file():
-    kinds, versions = zip(*(path.stem.split("-v") for path in RELEASED_FILES), strict=True)
-    assert set(kinds) == set(KINDS)
-    assert set(map(int, versions)) == set(range(1, archive.VERSION + 1))
+    kinds, versions = set(), set()
+    for path in RELEASED_FILES:
+        with np.load(path) as members:
+            kind, version = str(members["kind"]), int(members[archive.MARKER])
+        assert re.fullmatch(rf"{kind}(-\w+)?-v{version}", path.stem)
+        kinds.add(kind)
+        versions.add(version)
+    assert kinds == set(KINDS)
+    assert versions == set(range(1, archive.VERSION + 1))
 
 
 @each_released_file
 def test_files_from_every_release_still_open(path):
-    (X, expected), model = recorded(path), rankqp.load(path)
-    found = outputs(model, X)
-    assert_allclose(found[0], expected[0], rtol=1e-9)
-    # A variance is a sum of terms up to 1e6 that cancel, and each CPU rounds it its own way.
-    assert_allclose(found[1:], expected[1:], rtol=0, atol=1e-7)
-    assert_array_equal(outputs(rankqp.load(io.BytesIO(packed(model))), X), found)
-    assert (model.n_features_in_, [*model.feature_names_in_]) == (X.shape[1], [*X])
+    model = rankqp.load(path)
+    copies = rankqp.load(io.BytesIO(packed(model))), pickle.loads(pickle.dumps(model))
+    for call, expected in recorded(path):
+        found, n_means = call.on(model), int(call.method == "predict")
+        assert found.shape == expected.shape
+        assert_allclose(found[:n_means], expected[:n_means], rtol=1e-9)
+        # A variance is a sum of terms up to 1e6 that cancel, and each CPU rounds it its own way.
+        assert_allclose(found[n_means:], expected[n_means:], rtol=0, atol=1e-7)
+        for copy in copies:
+            assert_array_equal(call.on(copy), found)
+        assert model.n_features_in_ == (0 if call.X is None else call.X.shape[1])
+        assert [*getattr(model, "feature_names_in_", ())] == [*getattr(call.X, "columns", ())]
+
+
+def test_the_released_pool_leads_its_mixture_and_reads_a_source_backwards():
+    with np.load(RELEASED / "process-pool-v2.npz") as members:
+        _, predictor = json.loads(str(members["tree"]))
+    _, leader = predictor["members"][1][0]
+    _, weights = leader["pool"][1]["weights"]
+    assert leader["weight"] > 0.5
+    assert {name: np.sign(weights[name]) for name in weights} == {"a": 1, "b": 1, "c": -1, "d": 1}
 
 
 def test_a_version_1_mixture_says_what_it_lacks():
@@ -175,19 +196,20 @@ def flipped(whole, bit):
 
 @each_released_file
 def test_every_flipped_bit_is_refused_or_harmless(path):
-    """Each bit, with RANKQP_EVERY_BIT=1. That takes minutes, so by default it is a sample."""
-    whole, X = path.read_bytes(), recorded(path)[0]
-    expected, n_refused = outputs(rankqp.load(path), X), 0
-    bits = range(
-        0, 8 * len(whole), 1 if os.environ.get("RANKQP_EVERY_BIT") else len(whole) // 50 | 1
-    )
+    """Each bit, with RANKQP_EVERY_BIT=1. That is slow, so by default it is a sample."""
+    whole, calls = path.read_bytes(), [call for call, _ in recorded(path)]
+    expected, n_refused = [call.on(rankqp.load(path)) for call in calls], 0
+    n_sampled = 400 if path.stem.count("-") == 1 else 40  # a kind's cases share one layout
+    step = 1 if os.environ.get("RANKQP_EVERY_BIT") else 8 * len(whole) // n_sampled | 1
+    bits = range(0, 8 * len(whole), step)
     for bit in bits:
         try:
             model = rankqp.load(flipped(whole, bit))
         except ValueError:
             n_refused += 1
         else:
-            assert_array_equal(outputs(model, X), expected)
+            for call, unharmed in zip(calls, expected, strict=True):
+                assert_array_equal(call.on(model), unharmed)
     assert n_refused > len(bits) / 2
 
 
