@@ -2,9 +2,8 @@
 
 from rankqp.models import archive
 from rankqp.models.base import Model
-from rankqp.models.mixture import MixtureModel
+from rankqp.models.frozen import MixtureModel, ProcessModel
 from rankqp.models.neural import NeuralModel
-from rankqp.models.process import ProcessModel
 from rankqp.models.rbf import RBFModel
 
 KINDS: dict[str, type[Model]] = {

@@ -1,9 +1,9 @@
-"""A mixture of Gaussian-process posteriors, with a monotone link to the units of y."""
+"""Version 1: a mixture of Gaussian-process posteriors, with a monotone link to the units of y."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rankqp._core.gaussian import Gaussians
 from rankqp.inputs.checks import Floats, share
 from rankqp.models.base import array
+from rankqp.models.frozen.refit import needs_refit
 from rankqp.models.scaled import ScaledModel
 
 BLOCK = 1024  # rows whose Gaussians are held at once
@@ -74,6 +75,10 @@ class MixtureModel(ScaledModel):
         mean, variance = self._by_blocks(X, lambda rows: np.array(self._latent_moments(rows)))
         return self._interval(mean, variance, reach)
 
+    def posterior(self, X: Any = None, *, scores: Any = None, noise: bool = True) -> NoReturn:
+        """Only a model that was fitted by a later release has one."""
+        raise needs_refit(1, "posterior()")
+
     @cached_property
     def _components(self) -> list[_Component]:
         return list(self._unpacked())
@@ -123,7 +128,4 @@ class MixtureModel(ScaledModel):
 
 def _refuse_if(is_given: bool, argument: str) -> None:
     if is_given:
-        raise ValueError(
-            f"this model was first saved in a version 1 file, which lacks what {argument}= needs. "
-            "Fit it again, and save that"
-        )
+        raise needs_refit(1, f"{argument}=")
