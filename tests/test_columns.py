@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import tracemalloc
 from decimal import Decimal
 
 import numpy as np
@@ -30,10 +31,10 @@ MIXED = {
     "price": [Decimal("1.50"), Decimal("2.25"), None, Decimal("0.00")],
 }
 NUMBERS = [
-    [1.5, 2, 1, 86400, 1.5, 1.5],
-    [NAN, 1, 0, NAN, -0.25, 2.25],
-    [3, NAN, NAN, -86400, NAN, NAN],
-    [4, 0, 1, 0, 60, 0],
+    [1.5, 2, 86400, 1.5, 1.5],
+    [NAN, 1, NAN, -0.25, 2.25],
+    [3, NAN, -86400, NAN, NAN],
+    [4, 0, 0, 60, 0],
 ]
 HOLDERS = {
     "pandas": pd.DataFrame,
@@ -69,10 +70,11 @@ def test_every_kind_of_column(hold, small_blocks):
     columns = Columns.from_json(Columns.of(hold(MIXED)).to_json())
     assert columns.n_features == 8
     assert columns.names in ((), tuple(MIXED))
-    assert columns.number_columns.tolist() == [0, 2, 3, 5, 6, 7]
+    assert columns.number_columns.tolist() == [0, 2, 5, 6, 7]
     for other in HOLDERS.values():
         cells = columns.read(other(MIXED))
         assert_array_equal(cells.numbers, NUMBERS)
+        assert_array_equal(cells.fingerprints.toarray(), [[1], [0], [NAN], [1]])
         assert_array_equal(cells.categories, [[1], [0], [2], [1]])
         first, second = columns.blocks(other(MIXED))
         assert_same_cells(first, cells.take(slice(3)))
@@ -93,8 +95,10 @@ def test_numbers_of_mixed_types_with_gaps(hold):
     data = {"count": [2**60, None, 1], "flag": [True, None, False], "mass": [0.5, 1.5, None]}
     for names in (["count", "flag", "mass"], ["count", "flag"], ["flag"]):
         X = hold({name: data[name] for name in names})
-        expected = np.array([data[name] for name in names], float).T
-        assert_array_equal(Columns.of(X).read(X).numbers, expected, strict=True)
+        cells = Columns.of(X).read(X)
+        numbers = np.array([data[name] for name in names if name != "flag"], float)
+        assert_array_equal(cells.numbers, numbers.reshape(-1, 3).T, strict=True)
+        assert_array_equal(cells.fingerprints.toarray(), [[1], [NAN], [0]])
 
 
 def test_times_do_not_depend_on_their_unit_or_zone():
@@ -148,16 +152,18 @@ def with_duplicate_entries(X):
     )
 
 
+@pytest.mark.parametrize("n_bits", [0, 1, 63, 64])
 @pytest.mark.parametrize(
     "hold",
     [np.asarray, np.asfortranarray, np.uint8, sparse.csr_matrix, sparse.csc_array, sparse.coo_array,
      with_duplicate_entries, pd.DataFrame, pl.DataFrame],
 )  # fmt: skip
-def test_bit_like_columns_are_a_fingerprint(rng, hold, small_blocks):
-    X = fingerprints(rng, 64)
+def test_bit_like_columns_are_a_fingerprint(rng, hold, n_bits, small_blocks):
+    X = fingerprints(rng, n_bits)
     columns = Columns.of(hold(X))
     cells = columns.read(hold(X))
-    assert_array_equal(cells.numbers, X[:, :2])
+    expected = cells._replace(numbers=X[:, :2], fingerprints=sparse.csr_array(X[:, 4:]))
+    assert_same_cells(cells, expected)
     for start, block in zip(range(0, 20, 3), columns.blocks(hold(X)), strict=True):
         assert_same_cells(block, cells.take(slice(start, start + 3)))
 
@@ -165,7 +171,91 @@ def test_bit_like_columns_are_a_fingerprint(rng, hold, small_blocks):
 def test_a_wide_sparse_table_stays_sparse():
     rows = np.arange(10**5)
     X = sparse.csr_array((np.ones(10**5), (rows, rows % 50)), (10**5, 10**5))
-    assert Columns.of(X).read(X).numbers.shape[1] <= 50
+    cells = Columns.of(X).read(X)
+    assert (cells.numbers.shape, cells.fingerprints.shape) == ((10**5, 0), (10**5, 50))
+
+
+def peak_bytes(function):
+    tracemalloc.start()
+    try:
+        return function(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("hold", [sparse.csr_array, sparse.coo_matrix])
+@pytest.mark.parametrize("width", [2**24, 2**40])
+def test_memory_follows_the_entries_and_not_the_columns(hold, width):
+    rows = np.arange(50)
+    X = hold((np.ones(50), (rows, rows * (width // 50))), (50, width))
+    unseen = hold((np.ones(3), ([0, 0, 1], [1, width // 50, width - 1])), (2, width))
+
+    def described_and_read():
+        columns = Columns.from_json(text := Columns.of(X).to_json())
+        return text, columns.read(X), *columns.blocks(unseen), columns.blank()
+
+    (text, cells, new, blank), peak = peak_bytes(described_and_read)
+    assert peak < 2**20
+    assert len(text) < 1000
+    assert_array_equal(cells.fingerprints.toarray(), np.eye(50))
+    assert_array_equal(new.fingerprints.toarray(), [rows == 1, rows < 0])
+    assert blank.fingerprints.shape == (1, 50)
+
+
+@pytest.mark.parametrize("width", [40, 4000], ids=["more entries", "more columns"])
+def test_a_sparse_table_is_read_as_its_dense_form_is(rng, width, small_blocks):
+    X, used = np.zeros((30, width)), np.arange(30) % 7 > 0
+    values = rng.choice([1, 1, 1, 2.5, NAN], (30, 30)) * (rng.random((30, 30)) < 0.5)
+    X[:, rng.choice(width, 30, replace=False)] = np.where(
+        rng.random((30, 30)) < np.linspace(0, 1, 30) ** 2, values, 0
+    )
+    dense, packed = (Columns.of(table, used) for table in (X, sparse.csr_array(X)))
+    assert packed.to_json() == dense.to_json()
+    assert min(len(dense.number_columns), len(dense.fingerprint_columns)) > 3
+    cells = packed.read(sparse.csr_array(X))
+    assert_same_cells(cells, dense.read(X))
+    assert_array_equal(cells.fingerprints.toarray(), X[:, dense.fingerprint_columns])
+
+
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array, pd.DataFrame])
+def test_gaps_are_stored_in_a_fingerprint(rng, hold):
+    X = (rng.random((300, 1024)) < rng.beta(0.3, 3, 1024)).astype(float)
+    X[5] = NAN
+    columns = Columns.of(hold(X))
+    X[7, 9] = NAN
+    cells = columns.read(hold(X))
+    assert cells.numbers.shape == (300, 0)
+    assert_same_cells(cells, cells._replace(fingerprints=sparse.csr_array(X)))
+
+
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ({0: 10, 1: 10}, "bit"),
+        ({0: 19, 3: 1}, "bit"),
+        ({0: 18, 3: 2}, "number"),
+        ({0: 10, 3: 1, NAN: 9}, "bit"),
+        ({0: 9, 3: 1, NAN: 10}, "number"),
+        ({0: 10, -1: 10}, "number"),
+        ({0: 19, NAN: 1}, "bit"),
+        ({1: 19, NAN: 1}, "bit"),
+        ({7: 19, NAN: 1}, "number"),
+        *(({value: 20}, "left out") for value in (0, 1, 7, NAN)),
+    ],
+)
+def test_what_a_column_holds_decides_its_part(hold, counts, expected):
+    X = np.append(np.repeat([*counts], [*counts.values()]), 5.0)[:, None]
+    columns = Columns.of(hold(X), np.arange(21) < 20)
+    found = len(columns.number_columns), len(columns.fingerprint_columns)
+    assert found == {"number": (1, 0), "bit": (0, 1), "left out": (0, 0)}[expected]
+
+
+def test_a_time_is_never_a_bit():
+    X = pd.DataFrame({"site": [*"abab"], "wait": pd.to_timedelta([0, 1, 1, 0], "s")})
+    cells = Columns.of(X).read(X)
+    assert cells.fingerprints is None
+    assert_array_equal(cells.numbers, [[0], [1], [1], [0]])
 
 
 @pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array])
@@ -180,6 +270,17 @@ def test_a_bad_bit_is_named(rng, hold, small_blocks):
 def test_a_clean_array_is_not_copied(rng):
     X = rng.normal(size=(9, 3))
     assert np.shares_memory(Columns.of(X).read(X).numbers, X)
+
+
+def test_the_description_lists_only_the_kinds_that_are_not_numbers():
+    assert json.loads(Columns.of(pl.DataFrame(MIXED)).to_json()) == {
+        "names": [*MIXED],
+        "n_features": 8,
+        "kinds": [[1, "category"], [5, "date"], [6, "duration"]],
+        "levels": [[1, ["a", "b", None]]],
+        "number_columns": [0, 2, 5, 6, 7],
+        "fingerprint_columns": [3],
+    }
 
 
 def test_no_features():
@@ -209,7 +310,11 @@ def test_bad_input_is_named(fitted, new, message):
     "change",
     [{"number_columns": [0, 8]}, {"number_columns": [1]}, {"number_columns": [0.5]},
      {"fingerprint_columns": [0]}, {"levels": [[1, ["a", "a"]]]}, {"levels": [[0, ["a"]]]},
-     {"kinds": None}, {"names": ["a"]}, {"levels": [[1, "ab"]]}],
+     {"kinds": None}, {"names": ["a"]}, {"levels": [[1, "ab"]]},
+     {"number_columns": [-1]}, {"fingerprint_columns": [8]}, {"n_features": 8.0},
+     {"n_features": 7, "names": []}, {"n_features": 2**70, "names": []},
+     *({"kinds": [[1, "category"], other]}
+       for other in ([1, "category"], [2, "number"], [2, "other"], [3, "date"], [8, "date"]))],
 )  # fmt: skip
 def test_an_inconsistent_description_is_refused(change):
     saved = json.loads(Columns.of(pl.DataFrame(MIXED)).to_json())

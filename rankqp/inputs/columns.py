@@ -1,24 +1,24 @@
 """Sorts a table's columns into numbers, categories and fingerprints, once, at fit."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankqp._core.scan import Tally, compress_rows, first_out_of_range
+from rankqp._core.scan import Tally, compress_rows
 from rankqp.caller import warn_caller
 from rankqp.exceptions import DistinctTextWarning
-from rankqp.inputs.cells import LARGEST, Floats, Indices, Mask, reads_as_number
+from rankqp.inputs.cells import Floats, Indices, Mask, reads_as_number
 from rankqp.inputs.series import Column, Kind
 from rankqp.inputs.tables import ALL_ROWS, ArrayTable, Table, is_sparse, open_table
 
-MOST_FLAGS = 64  # more bit-like columns than this are a fingerprint
-SPARSE_SHARE = 0.9  # a column with more zeros than this is bit-like, whatever else it holds
+SPARSE_SHARE = 0.9  # a column is bit-like if more of its cells than this, gaps aside, are zeros
 DISTINCT_SHARE, DISTINCT_LEAST = 0.9, 10  # text is taken for ids from this share of this many cells
 
 
@@ -27,7 +27,7 @@ class Cells(NamedTuple):
 
     numbers: Floats  # NaN for a gap; times in seconds. It may share memory with the user's X
     categories: Indices  # a gap has a code of its own; −1 is a category not seen at fit
-    fingerprints: Any  # a canonical float64 CSR array, or None
+    fingerprints: Any  # a canonical float64 CSR array, with NaN stored for a gap; or None
 
     @property
     def n_rows(self) -> int:
@@ -44,7 +44,8 @@ class Columns:
     """How each column of X is read. Wherever X is taken, so is the result of `open_table`."""
 
     names: tuple[str, ...]  # empty for an array
-    kinds: tuple[Kind, ...]
+    n_features: int
+    kinds: dict[int, Kind]  # by position in X, of the columns that are not plain numbers
     levels: dict[int, tuple[str | None, ...]]  # of each category that varies; None is a gap
     number_columns: Indices  # positions in X
     fingerprint_columns: Indices
@@ -53,38 +54,38 @@ class Columns:
     def of(cls, X: Any, used: Mask | None = None) -> "Columns":
         """Fix the kinds from the used rows. They depend on the values, not on what holds them."""
         if X is None:
-            return cls((), (), {}, np.zeros(0, np.int64), np.zeros(0, np.int64))
+            return cls((), 0, {}, {}, np.zeros(0, np.int64), np.zeros(0, np.int64))
         table = open_table(X)
         table.require_cells()
         used = np.ones(table.n_rows, dtype=bool) if used is None else used
-        kinds: list[Kind] = ["number"] * table.n_columns
+        kinds: dict[int, Kind] = {}
         levels = {}
         for j in () if table.is_numeric else range(table.n_columns):
             column = table.column(j)
-            kinds[j] = column._replace(cells=column.cells[used]).kind()
-            if kinds[j] == "category" and len(found := _levels(column, used)) > 1:
+            if (kind := column._replace(cells=column.cells[used]).kind()) != "number":
+                kinds[j] = kind
+            if kind == "category" and len(found := _levels(column, used)) > 1:
                 levels[j] = found
-        numeric = _NumericColumns(tuple(kinds))
-        return cls(tuple(table.names), tuple(kinds), levels, *numeric.split(table, used))
-
-    @property
-    def n_features(self) -> int:
-        return len(self.kinds)
+        numbers, bits = _NumericColumns(table.n_columns, kinds).split(table, used)
+        return cls(tuple(table.names), table.n_columns, kinds, levels, numbers, bits)
 
     def read(self, X: Any, n_rows: int = 0) -> Cells:
         """All rows at once. `n_rows` serves only when X is None."""
         table = self._opened(X, n_rows)
-        if not len(self.fingerprint_columns) or is_sparse(table.data):
+        is_floats = isinstance(table.data, np.ndarray) and table.data.dtype == np.float64
+        if not len(self.fingerprint_columns) or is_sparse(table.data) or is_floats:
             return self._cells(table, ALL_ROWS)
         from scipy.sparse import vstack
 
+        # As floats, all the bits at once could take many times the memory of X.
         numbers, categories, fingerprints = zip(*self.blocks(table), strict=True)
         return Cells(np.vstack(numbers), np.vstack(categories), vstack(fingerprints, format="csr"))
 
     def blocks(self, X: Any, n_rows: int = 0) -> Iterator[Cells]:
         """Successive blocks of rows, at least one, in memory that does not grow with X."""
         table = self._opened(X, n_rows)
-        return (self._cells(table, rows) for rows in table.blocks(_stored_per_row(table)))
+        per_row = max(_stored_per_row(table), len(self.number_columns))  # numbers are made dense
+        return (self._cells(table, rows) for rows in table.blocks(per_row))
 
     def blank(self) -> Cells:
         """One row of zeros."""
@@ -101,7 +102,8 @@ class Columns:
         return json.dumps(
             {
                 "names": self.names,
-                "kinds": self.kinds,
+                "n_features": self.n_features,
+                "kinds": list(self.kinds.items()),
                 "levels": list(self.levels.items()),
                 "number_columns": self.number_columns.tolist(),
                 "fingerprint_columns": self.fingerprint_columns.tolist(),
@@ -116,7 +118,8 @@ class Columns:
             saved = json.loads(text)
             columns = cls(
                 tuple(saved["names"]),
-                tuple(saved["kinds"]),
+                saved["n_features"],
+                dict(saved["kinds"]),
                 {j: tuple(levels) for j, levels in saved["levels"]},
                 np.array(saved["number_columns"], dtype=np.int64),
                 np.array(saved["fingerprint_columns"], dtype=np.int64),
@@ -129,14 +132,17 @@ class Columns:
 
     def _is_consistent(self) -> bool:
         def lie_among(positions: list[Any], *kinds: Kind) -> bool:
-            allowed = {j for j, kind in enumerate(self.kinds) if kind in kinds}
-            is_increasing = positions == sorted(set(positions))
-            return is_increasing and all(type(j) is int and j in allowed for j in positions)
+            return positions == sorted(set(positions)) and all(
+                type(j) is int and 0 <= j < self.n_features and self.kinds.get(j, "number") in kinds
+                for j in positions
+            )
 
         return (
-            len(self.names) in (0, self.n_features)
+            type(self.n_features) is int
+            and 0 <= self.n_features <= sys.maxsize
+            and len(self.names) in (0, self.n_features)
             and all(isinstance(name, str) for name in self.names)
-            and set(self.kinds) <= set(get_args(Kind))
+            and lie_among(list(self.kinds), "category", "date", "duration")
             and lie_among(list(self.levels), "category")
             and lie_among(self.number_columns.tolist(), "number", "date", "duration")
             and lie_among(self.fingerprint_columns.tolist(), "number")
@@ -156,7 +162,7 @@ class Columns:
 
     @cached_property
     def _numeric(self) -> "_NumericColumns":
-        return _NumericColumns(self.kinds)
+        return _NumericColumns(self.n_features, self.kinds)
 
     @cached_property
     def _codes(self) -> dict[int, dict[str | None, int]]:
@@ -164,56 +170,50 @@ class Columns:
 
     def _cells(self, table: Table, rows: slice) -> Cells:
         block = self._numeric.read(table, rows)
-        numbers = block
-        if len(self.number_columns) < block.shape[1]:
-            numbers = block[:, self._numeric.places(self.number_columns)]
+        numbers = _select(block, self._numeric.places(self.number_columns))
         categories = np.empty((block.shape[0], len(self.levels)), dtype=np.int64)
         for place, (j, codes) in enumerate(self._codes.items()):
             categories[:, place] = list(map(codes.get, table.column(j, rows).names(), repeat(-1)))
         return Cells(
             numbers.toarray() if is_sparse(numbers) else numbers,
             categories,
-            self._fingerprints(block, table, rows) if len(self.fingerprint_columns) else None,
+            self._fingerprints(block) if len(self.fingerprint_columns) else None,
         )
 
-    def _fingerprints(self, block: Any, table: Table, rows: slice) -> Any:
+    def _fingerprints(self, block: Any) -> Any:
         from scipy.sparse import csr_array
 
         places = self._numeric.places(self.fingerprint_columns)
         if is_sparse(block):
-            bits = block[:, places] if len(places) < block.shape[1] else block
-            bits.sort_indices()
-        else:
-            bits = csr_array(compress_rows(block, places), shape=(len(block), len(places)))
-        if (gap := first_out_of_range(bits.data, LARGEST, False)) >= 0:
-            row = np.searchsorted(bits.indptr, gap, side="right") - 1
-            where = table.origin(rows).position(row, self.fingerprint_columns[bits.indices[gap]])
-            raise ValueError(f"X has NaN at {where}, which is part of a fingerprint")
-        return bits
+            return _select(block, places)
+        return csr_array(compress_rows(block, places), shape=(len(block), len(places)))
 
 
 class _NumericColumns:
     """The columns that are not categories, read side by side as floats."""
 
-    def __init__(self, kinds: tuple[Kind, ...]) -> None:
-        self.kinds = {j: kind for j, kind in enumerate(kinds) if kind != "category"}
-        self.positions = np.fromiter(self.kinds, np.int64, len(self.kinds))
-        self.is_number = np.array([kind == "number" for kind in self.kinds.values()], dtype=bool)
-        self.is_whole_table = self.is_number.sum() == len(kinds)
+    def __init__(self, n_features: int, kinds: dict[int, Kind]) -> None:
+        self.n_features, self.kinds = n_features, kinds
+        self.categories = np.array([j for j in kinds if kinds[j] == "category"], np.int64)
 
     def places(self, positions: Indices) -> Indices:
-        return np.searchsorted(self.positions, positions).astype(np.int64, copy=False)
+        """Where some of X's columns are in what `read` returns."""
+        return positions - np.searchsorted(self.categories, positions)
 
     def read(self, table: Table, rows: slice) -> Any:
-        if self.is_whole_table:
+        if not self.kinds:
             return table.numbers(rows, allow_nan=True)
-        return table.floats(self.kinds, rows, allow_nan=True)
+        return table.floats(self._every_kind, rows, allow_nan=True)
 
     def split(self, table: Table, used: Mask) -> tuple[Indices, Indices]:
-        """The positions of the numbers that vary, and of the fingerprint's columns."""
-        tally = Tally(len(self.positions))
+        """The positions of the numbers and of the bit-like columns that vary. A gap is a value."""
+        if is_sparse(table.data) and table.data.nnz < table.n_columns:
+            positions = np.unique(table.data.indices).astype(np.int64)  # the others are all zeros
+        else:
+            positions = np.delete(np.arange(self.n_features, dtype=np.int64), self.categories)
+        tally, places = Tally(len(positions)), self.places(positions)
         for rows in table.blocks(_stored_per_row(table)):
-            block = self.read(table, rows)
+            block = _select(self.read(table, rows), places)
             block = block if used[rows].all() else block[used[rows]]
             if is_sparse(block):
                 tally.add_entries(block.indices.astype(np.int64), block.data)
@@ -225,9 +225,27 @@ class _NumericColumns:
             np.maximum(np.maximum(zeros, tally.gaps), tally.nonzeros) < n_rows
         )
         is_binary = (tally.low == 1) & (tally.high == 1)
-        is_bit = self.is_number & (tally.gaps == 0) & (is_binary | (zeros > SPARSE_SHARE * n_rows))
-        is_bit &= np.count_nonzero(is_bit & varies) > MOST_FLAGS
-        return self.positions[varies & ~is_bit], self.positions[is_bit]
+        is_bit = is_binary | (zeros > SPARSE_SHARE * (n_rows - tally.gaps))
+        is_bit &= ~np.isin(positions, list(self.kinds))  # a time is never a bit
+        return positions[varies & ~is_bit], positions[varies & is_bit]
+
+    @cached_property
+    def _every_kind(self) -> dict[int, Kind]:
+        every = ((j, self.kinds.get(j, "number")) for j in range(self.n_features))
+        return {j: kind for j, kind in every if kind != "category"}
+
+
+def _select(block: Any, places: Indices) -> Any:
+    """block[:, places], for increasing places. A canonical CSR array stays canonical."""
+    if len(places) == block.shape[1]:
+        return block
+    if not is_sparse(block) or block.shape[1] <= block.nnz:
+        return block[:, places]
+    # SciPy's indexing allocates for every column, and here there are fewer entries.
+    found = np.searchsorted(places, block.indices)
+    kept = np.flatnonzero(np.append(places, -1)[found] == block.indices)
+    parts = block.data[kept], found[kept], np.searchsorted(kept, block.indptr)
+    return type(block)(parts, shape=(block.shape[0], len(places)))
 
 
 def _stored_per_row(table: Table) -> int:

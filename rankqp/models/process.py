@@ -17,10 +17,16 @@ from rankqp.models.frozen.trees import TYPES
 class ProcessModel(frozen.ProcessModel):
     @classmethod
     def of(cls, columns: Columns, predictor: Predictor) -> "ProcessModel":
+        if np.isnan(predictor.scaling.fingerprint_units).any():
+            raise ValueError("X has NaN in a column of flags or bits, which this model cannot fit")
         tree, floats, integers = _flatten(predictor)
+        described = json.loads(columns.to_json())
+        described["kinds"] = ["number"] * described.pop("n_features")
+        for j, kind in columns.kinds.items():
+            described["kinds"][j] = kind
         return cls(
             feature_names=np.array(columns.names, str),
-            columns=np.array(columns.to_json()),
+            columns=np.array(json.dumps(described, separators=(",", ":"))),
             tree=np.array(tree),
             floats=floats,
             integers=integers,

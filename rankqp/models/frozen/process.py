@@ -15,6 +15,7 @@ from rankqp.inputs.checks import Floats, Indices
 from rankqp.inputs.columns import Columns
 from rankqp.models import new_rows
 from rankqp.models.base import Model, array
+from rankqp.models.frozen.columns import ListedColumns
 from rankqp.models.frozen.refit import needs_refit
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class ProcessModel(Model):
 
     @cached_property
     def _columns(self) -> Columns:
-        return Columns.from_json(str(self.columns))
+        return ListedColumns.from_version_2(str(self.columns))
 
     @cached_property
     def _predictor(self) -> Predictor:
