@@ -18,11 +18,13 @@ if TYPE_CHECKING:
         RBFRankRegressor,
         RBFRankRegressorCV,
     )
+    from rankqp.gp.posterior import Posterior
 
 __version__ = RELEASE
 __all__ = [
     "LabelledKFold",
     "NeuralRanker",
+    "Posterior",
     "RBFRankRegressor",
     "RBFRankRegressorCV",
     "RankPriorRegressor",
@@ -38,9 +40,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The estimators import scikit-learn, and plot imports matplotlib: both wait for first use."""
+    """These import scikit-learn, matplotlib or SciPy's slower parts, so they wait for first use."""
     if name == "plot":
         return import_module("rankqp.plot")
+    if name == "Posterior":
+        return import_module("rankqp.gp.posterior").Posterior
     if name in __all__:
         return getattr(import_module("rankqp.estimators"), name)
     raise AttributeError(f"module 'rankqp' has no attribute {name!r}")

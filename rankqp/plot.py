@@ -11,7 +11,8 @@ from scipy.stats import rankdata
 
 from rankqp.estimators import LabelledKFold, RankPriorRegressor
 from rankqp.estimators.base import read_labels
-from rankqp.gp.comparisons import infer_scores
+from rankqp.gp.priors import Priors
+from rankqp.gp.sources.comparisons import infer_scores
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 from rankqp.inputs.relation import read_relation
@@ -181,7 +182,7 @@ def band(
 
 def _places(lists: TieredLists, n_rows: int) -> Floats:
     """From 0 to 1 within each set of rows that the comparisons connect. NaN is unranked."""
-    scores, place = infer_scores(lists, n_rows).scores, np.full(n_rows, np.nan)
+    scores, place = infer_scores(lists, n_rows, Priors()).scores, np.full(n_rows, np.nan)
     rows = np.unique(lists.rows)
     group, mean = scores.group[rows], scores.mean[rows].round(9)
     sizes = np.bincount(group)

@@ -42,7 +42,7 @@ def test_the_reference_gives_every_public_signature():
     names = [
         name
         for name in rankqp.__all__
-        if name not in ("Ranking", "Solution", "metrics", "exceptions")
+        if name not in ("Ranking", "Posterior", "Solution", "metrics", "exceptions")
     ]
     names += [
         f"{part}.{name}" for part in ("metrics", "plot") for name in getattr(rankqp, part).__all__

@@ -165,9 +165,12 @@ def test_scores_that_cannot_be_used_are_refused(ranking, scores, message):
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda members: {"floats": members["floats"][:-9]},
-        lambda members: {"tree": str(members["tree"]).replace("Cauchy", "Popen")},
-        lambda members: {"tree": json.dumps(["tuple", []])},
+        lambda members: {"component0.coef": members["component0.coef"][:-1]},
+        lambda members: {"component0.steps": np.zeros(2)},
+        lambda members: {"component0.basis.centres.flags.shape": np.array([2, 2])},
+        lambda members: {"scaling.column": members["scaling.column"] + 1},
+        lambda members: {"weights": np.full(4, 0.25)},
+        lambda members: {"sources": json.dumps([[]])},
     ],
 )
 def test_a_file_whose_parts_do_not_fit_is_refused(spoil):

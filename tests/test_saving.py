@@ -14,7 +14,7 @@ import pytest
 from estimators import each_estimator, fitted
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table
-from saved import records
+from saved import formula, records
 
 import rankqp
 from rankqp.models import KINDS, archive
@@ -100,6 +100,16 @@ def test_files_from_every_release_still_open(path):
             assert_array_equal(call.on(copy), found)
         assert model.n_features_in_ == (0 if call.X is None else call.X.shape[1])
         assert [*getattr(model, "feature_names_in_", ())] == [*getattr(call.X, "columns", ())]
+
+
+@pytest.mark.parametrize(
+    "path", sorted(RELEASED.glob("posterior*.npz")), ids=lambda path: path.stem
+)
+def test_the_references_formula_predicts_from_the_file_alone(path):
+    for call, expected in recorded(path):
+        if "return_std" in call.options:
+            found = formula.mean_and_std(path, call.X, call.options.get("scores"))
+            assert_allclose(found, expected, atol=1e-4)
 
 
 def test_the_released_pool_leads_its_mixture_and_reads_a_source_backwards():

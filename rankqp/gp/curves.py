@@ -6,10 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rankqp._core.quadrature import image_moments
 from rankqp.inputs.checks import Floats, Indices
 
-NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(11)
-WEIGHTS = WEIGHTS / WEIGHTS.sum()
+NODES = np.linspace(-4.5, 4.5, 37)  # normal scores, for expectations by the trapezium rule
+
+
+def node_weights(nodes: Floats) -> Floats:
+    density = np.exp(-(nodes**2) / 2)
+    return density / density.sum()
 
 
 class Curve(NamedTuple):
@@ -24,19 +29,13 @@ class Curve(NamedTuple):
         beyond = first * np.minimum(at - x[0], 0) + last * np.maximum(at - x[-1], 0)
         return np.interp(at, x, y) + beyond
 
-    def at_nodes(self, mean: Floats, variance: Floats) -> Floats:
-        """[row, node]: a normal variable's image, for Gauss–Hermite quadrature with WEIGHTS."""
-        return self(mean[:, None] + np.sqrt(variance)[:, None] * NODES)
+    def inverse(self) -> Curve:
+        return Curve(self.y, self.x)
 
-    def expected(self, mean: Floats, variance: Floats) -> Floats:
-        return self.at_nodes(mean, variance) @ WEIGHTS
-
-    def with_secant_ends(self, reach: float) -> Curve:
-        """Continued by its slope over the last `reach` of x, which is steadier than one piece's."""
-        x, y = self
-        ends = x[[0, -1]]
-        outer = 2 * y[[0, -1]] - self(ends + np.array([reach, -reach]))
-        return Curve(np.r_[ends[0] - reach, x, ends[1] + reach], np.r_[outer[0], y, outer[1]])
+    def expected(self, mean: Floats, variance: Floats, nodes: Floats = NODES) -> Floats:
+        """The mean of a normal variable's image."""
+        rule = nodes, node_weights(nodes)
+        return image_moments(*self, mean, np.sqrt(variance), *rule, -np.inf, np.inf)[0]
 
 
 def evenly_spaced(increasing: Floats, count: int) -> Indices:

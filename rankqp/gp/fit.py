@@ -2,170 +2,179 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from rankqp.gp.averaging import average
-from rankqp.gp.candidates import Candidate, Index, pooled
-from rankqp.gp.comparisons import infer_scores
+from rankqp.gp.component import Component
 from rankqp.gp.curves import Curve
-from rankqp.gp.hyperpriors import PRIORS
-from rankqp.gp.likelihoods import Labels
-from rankqp.gp.links import Links
-from rankqp.gp.points import InputScaling, median_deviation, robust_spread
-from rankqp.gp.pooling import Pool, agrees
-from rankqp.gp.predictor import Member, Predictor, Query
-from rankqp.gp.replicates import without_copies
-from rankqp.gp.scores import Scale, spread_over
-from rankqp.inputs.checks import Indices
+from rankqp.gp.labels.conditioning import condition
+from rankqp.gp.labels.evidence import Evidence
+from rankqp.gp.labels.inference import Candidate, infer
+from rankqp.gp.labels.likelihood import Labels
+from rankqp.gp.predictor import LatentView, Predictor
+from rankqp.gp.priors import Priors
+from rankqp.gp.process.points import even_sample
+from rankqp.gp.process.scaling import Scaling
+from rankqp.gp.process.tuning import Space
+from rankqp.gp.sources import pooling
+from rankqp.gp.sources.comparisons import infer_scores
+from rankqp.gp.sources.index import Index, agreed_weights, pooled
+from rankqp.gp.sources.scores import Scale, Scores
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.inputs.columns import Cells
 from rankqp.ranking import Sources
 
-SAMPLE_ROWS = 128  # over which a kernel's spread, and a typical variance, are taken
-# A far label is believed if its row is in this share at that end of the ranking, or is its first,
-# and if it is within this many standard deviations.
-EXTREME, CREDIBLE = 0.01, 20.0
-MOST_MEMBERS, LEAST_WEIGHT = 3, 0.02  # of the average
+SAMPLE_ROWS = 64  # that stand for the table
+MOST_COMPONENTS, LEAST_WEIGHT = 3, 0.02
 
 
-class Weighing(NamedTuple):
-    """What some labels make of every candidate."""
+class Hypotheses(NamedTuple):
+    """What some labels make of each index, read either way up."""
 
-    labels: Labels  # without the wild ones, or copies
-    alone: Candidate | None = None  # None if the labels are all equal
-    singles: dict[str, Candidate] = {}  # noqa: RUF012
-    pool: Candidate | None = None
-    agreement: dict[str, float] = {}  # noqa: RUF012
+    evidence: Evidence
+    alone: Candidate
+    singles: dict[int, list[Candidate]]  # by the source's number
+    pool: list[Candidate]  # empty unless there are several
+    agreement: dict[int, float]  # of each with the others, in standard errors
 
-    def rivals(self) -> list[Candidate]:
-        """The sources share their odds, or many junk ones would add up to trust."""
-        if self.alone is None:
-            return []
-        if self.pool is None:
-            return [self.alone, *self.singles.values()]
-        credit = np.array(list(self.credit().values()))
-        shares = zip(self.singles.values(), credit / (2 * credit.sum()), strict=True)
-        return [
-            self.alone,
-            *(each.with_share(share) for each, share in [*shares, (self.pool, 0.5)]),
-        ]
-
-    def credit(self) -> dict[str, float]:
+    def credit(self) -> dict[int, float]:
         """Relative odds: a source that stands apart from others that agree is the less credible."""
-        return {name: PRIORS.dissenter + agrees(self.agreement[name]) for name in self.singles}
+        least = self.evidence.priors.dissenter
+        return {k: least + pooling.agrees(self.agreement.get(k, 0)) for k in self.singles}
 
-    def rivals_given(self, source: str | None) -> list[Candidate]:
-        """If there were only this source, or none."""
-        return self.rivals()[:1] + ([self.singles[source]] if source in self.singles else [])
+    def weighed(self) -> list[tuple[float, Candidate]]:
+        """With their log probabilities. The sources share their odds, or junk would add up."""
+        credit = self.credit()
+        total = sum(credit.values()) * (2 if self.pool else 1)
+        shares = [(credit[k] / total, each) for k, own in self.singles.items() for each in own]
+        shares += [(0.5, each) for each in self.pool]
+        related = [
+            (np.log(s) + each.followed.log_odds + self.fit_of(each), each) for s, each in shares
+        ]
+        return [(self.alone.log_evidence, self.alone), *related]
+
+    def only(self, source: int | None) -> Hypotheses:
+        """As if there were only this source, or none."""
+        return self._replace(
+            singles={k: v for k, v in self.singles.items() if k == source}, pool=[]
+        )
+
+    def fit_of(self, candidate: Candidate) -> float:
+        backwards = self.evidence.priors.reversed
+        return candidate.log_evidence + np.log(
+            1 - backwards if candidate.model.sign > 0 else backwards
+        )
+
+    def directions(self, candidates: list[Candidate], log_odds: float) -> Floats:
+        """The probabilities that the labels follow an index, and that they oppose it."""
+        logs = [*(log_odds + self.fit_of(each) for each in candidates), -np.inf][:2]
+        return softmax([*logs, self.alone.log_evidence])[:2]
 
 
-class Fit(NamedTuple):
-    weighing: Weighing
-    fitted: Query  # of the rows that were given
-    wild: Indices  # the rows whose labels were left out
+class Outcome(NamedTuple):
+    view: LatentView  # of the rows that were given
+    distrust: Floats  # each label's probability of being wild
+    hypotheses: Hypotheses | None  # None if the labels could judge no source
 
 
-class Problem:
+class RankedTable:
     """All that is learned without the labels' values."""
 
-    def __init__(self, cells: Cells, used: Indices, sources: Sources) -> None:
-        self.scaling = InputScaling.of(cells.take(used))
-        self.points = self.scaling.points(cells)
-        self.scores, self.scales, self.judges, self.indices = {}, {}, {}, {}
-        for name, lists in sources.lists.items():
-            scores, self.judges[name] = infer_scores(lists, sources.n_rows)
+    def __init__(
+        self, cells: Cells, used: Indices, sources: Sources, item: Indices, priors: Priors
+    ) -> None:
+        self.item, self.priors, self.names = item, priors, tuple(sources.lists)
+        self.has_unused_rows = len(used) < len(item)
+        self.scaling = Scaling.of(cells.take(used), priors.bend)
+        self.space = Space.of(self.scaling.points(cells), self.scaling.owners(), used, item)
+        self.scores, self.judges, self.scales, self.indices = [], [], {}, {}
+        for k, (name, lists) in enumerate(sources.lists.items()):
+            scores, judges = infer_scores(lists, sources.n_rows, priors)
             estimate, reading = None, sources.readings.get(name)
             if reading is not None and not reading.grouped:
-                self.scales[name] = scale = Scale.of(reading, scores)
+                self.scales[k] = scale = Scale.of(reading, scores, priors.bend)
                 if scale.is_estimate:
                     scores = scale.read(reading.values)
                     estimate = Curve(scale.value, scale.levels / np.abs(scale.levels).max())
-            self.scores[name] = scores
+            self.scores.append(scores)
+            self.judges.append(judges)
             if np.abs(scores.mean).max() > 1e-3:  # a cycle orders nothing
-                self.indices[name] = Index.of(self.points, Pool({name: 1.0}), scores, estimate)
-        scored = (scores.take(used) for scores in self.scores.values())
-        self.sample = used[spread_over(self.points[used], scored, SAMPLE_ROWS)]
+                pool = pooling.Pool(1.0 * (np.arange(len(self.names)) == k))
+                index = Index.of(self.space, pool, scores, priors, len(self.names))
+                self.indices[k] = index._replace(estimate=estimate)
+        self.keys = self.space.keys + 1e-7 * sum(scores.value for scores in self.scores)
+        self.sample = used[even_sample(self.keys[used], SAMPLE_ROWS)]
 
-    def fit(self, labels: Labels) -> Fit:
-        """Wild labels are sought among the measurements, and the fit is then made without them."""
-        labels, wild = self.distinct(labels), np.zeros(0, dtype=np.int64)
-        while True:
-            weighing = self._weigh(labels.take(labels.side == 0))
-            leaders = self._leaders(weighing.rivals(), weighing.labels)
-            found = (
-                max(leaders, key=Candidate.best_case).posterior.wild()[1] if leaders else wild[:0]
-            )
-            if not len(found):
-                break
-            if len(believed := np.intersect1d(found, self._supported(weighing))):
-                labels = labels._replace(
-                    supported=np.isin(labels.rows, believed) | labels.supported
-                )
-            else:
-                wild = np.append(wild, found)
-            labels = labels.take(~np.isin(labels.rows, wild))
-        if labels.side.any():
-            weighing = self._weigh(labels)
-            leaders = self._leaders(weighing.rivals(), labels)
-        return Fit(weighing, self._averaged(leaders, labels), wild)
+    def weigh(self, labels: Labels) -> Hypotheses:
+        points, evidence = self.space.points, Evidence(self.space, self.keys, labels, self.priors)
+        alone = infer(evidence, Index.none(points, len(self.names)), 0)
+        rows, target = labels.rows[evidence.tuned], evidence.ranks
 
-    def distinct(self, labels: Labels) -> Labels:
-        sides = (labels.take(labels.side == side) for side in np.unique(labels.side))
-        kept = [each.rows[without_copies(self.points[each.rows], each.y)] for each in sides]
-        return labels.take(np.isin(labels.rows, np.concatenate(kept)))
+        def either_way(index: Index) -> list[Candidate]:
+            falls = np.mean((target - target.mean()) * index.read(points, rows).mean) < -1e-9
+            return [infer(evidence, index, sign) for sign in (1, -1)[: 1 + int(falls)]]
 
-    def fit_among(self, rivals: list[Candidate], labels: Labels) -> Query:
-        """As if there were no other candidates."""
-        return self._averaged(self._leaders(rivals, labels), labels)
-
-    def _supported(self, weighing: Weighing) -> Indices:
-        """An order cannot say how far out its first row is, so that row's label is believed."""
-        (rows, y, *_), related = weighing.labels, weighing.rivals()[1:]
-        if not related:
-            return rows[:0]
-        index, posterior = max(related, key=Candidate.best_case)
-        forwards, backwards = logsumexp(posterior.log_joint, axis=(0, 2, 3))
-        place = np.sign(forwards - backwards) * index.scores.mean
-        low, high = np.quantile(place[index.scores.precision > 0], [EXTREME, 1 - EXTREME])
-        distance = (y - np.median(y)) / median_deviation(y)
-        at_end = np.where(distance > 0, place[rows] >= high, place[rows] <= low)
-        return rows[at_end & (np.abs(distance) < CREDIBLE)]
-
-    def _leaders(self, rivals: list[Candidate], labels: Labels) -> list[Candidate]:
-        """The likeliest few, which alone are shown every label."""
-        ranked = sorted(rivals, key=Candidate.best_case, reverse=True)[:MOST_MEMBERS]
-        least = ranked[0].best_case() + np.log(LEAST_WEIGHT) if ranked else 0
-        return [each.extended(self.points, labels) for each in ranked if each.best_case() >= least]
-
-    def _averaged(self, leaders: list[Candidate], labels: Labels) -> Query:
-        weights = softmax([each.log_joint for each in leaders]) if leaders else np.zeros(0)
-        kept = np.flatnonzero(weights >= LEAST_WEIGHT)
-        members = tuple(
-            Member(weight, index.pool, average(posterior, index.rows(self.points, self.sample)))
-            for weight, (index, posterior) in zip(
-                weights[kept] / weights[kept].sum(), [leaders[k] for k in kept], strict=True
-            )
-        )
-        predictor = Predictor(
-            self.scaling, tuple(self.scores), self.scales, members, 0.0 if members else labels.y[0]
-        )
-        return Query(
-            predictor, self.points, [leaders[k].followed.scores for k in kept], are_new=False
-        )
-
-    def _weigh(self, labels: Labels) -> Weighing:
-        if len(labels.y) < 2 or not robust_spread(np.sort(labels.y)):
-            return Weighing(labels)
-        links = Links.of(labels)
-
-        def candidate(index: Index) -> Candidate:
-            return Candidate.of(index, self.points, self.sample, labels, links)
-
-        alone = candidate(Index.none(self.points))
-        singles = {name: candidate(index) for name, index in self.indices.items()}
+        singles = {k: either_way(index) for k, index in self.indices.items()}
+        found = Hypotheses(evidence, alone, singles, [], {})
         if len(singles) < 2:
-            return Weighing(labels, alone, singles)
-        index, agreement = pooled(self.points, self.scores, singles, alone, labels)
-        return Weighing(labels, alone, singles, candidate(index), agreement)
+            return found
+        belief = [
+            found.directions(own, own[0].followed.log_odds) @ [1, -1] for own in singles.values()
+        ]
+        sources = [self.scores[k] for k in singles]
+        weights, agreement = agreed_weights(self.space, sources, np.array(belief), self.priors)
+        latent = np.transpose([index.read(points, rows).mean for index in self.indices.values()])
+        everyone = np.zeros(len(self.names))
+        everyone[list(singles)], by_chance = pooling.reweighed(weights, latent, target, self.priors)
+        index = pooled(self.space, self.scores, everyone, self.priors)
+        pool = either_way(index._replace(log_odds=index.log_odds - by_chance))
+        return found._replace(pool=pool, agreement=dict(zip(singles, agreement, strict=True)))
+
+    def posterior(self, hypotheses: Hypotheses, limits: Floats) -> Outcome:
+        """The mixture of the likeliest few."""
+        evidence, (logs, candidates) = hypotheses.evidence, zip(*hypotheses.weighed(), strict=True)
+        weights = softmax(logs)
+        kept = np.argsort(-weights, kind="stable")[:MOST_COMPONENTS]
+        kept = kept[weights[kept] >= LEAST_WEIGHT * weights.max()]
+        weights = weights[kept] / weights[kept].sum()
+        parts = (condition(evidence, candidates[k], self.sample) for k in kept)
+        components, remainders, distrust = zip(*parts, strict=True)
+        scores = [candidates[k].followed.scores for k in kept]
+        errors = np.nan_to_num(evidence.labels.error)
+        error = np.hypot.reduce(errors) / np.sqrt(len(errors))
+        predictor = self._predictor(weights, components, limits)._replace(error=error)
+        view = self._view(predictor, scores, list(remainders))
+        return Outcome(view, np.average(distrust, axis=0, weights=weights), hypotheses)
+
+    def fit(self, labels: Labels | None, limits: Floats) -> Outcome:
+        """Labels that are all equal fix y, and leave only the ranking's own latent scale."""
+        if labels is not None and np.ptp(labels.y) > 1e-200:
+            return self.posterior(self.weigh(labels), limits)
+        index = next(iter(self.indices.values()), Index.none(self.space.points, len(self.names)))
+        if len(self.indices) > 1:
+            sources, weights = [self.scores[k] for k in self.indices], np.zeros(len(self.names))
+            agreed = agreed_weights(self.space, sources, np.ones(len(sources)), self.priors)
+            weights[list(self.indices)] = agreed[0]
+            index = pooled(self.space, self.scores, weights, self.priors)
+        limits = limits if labels is None else np.full(2, labels.y[0])
+        predictor = self._predictor(np.ones(1), (Component.of_scores(index),), limits)
+        view = self._view(predictor, [index.scores], None)
+        return Outcome(view, np.zeros(0 if labels is None else len(labels.y)), None)
+
+    def _view(self, predictor: Predictor, scores: list[Scores], remainders: Any) -> LatentView:
+        points, outside = self.space.points, np.zeros(len(self.item))
+        if self.has_unused_rows:
+            points, outside = predictor.scaling.levelled(points)
+        return LatentView(predictor, points, outside, scores, self.item, remainders, True)
+
+    def _predictor(
+        self, weights: Floats, components: tuple[Component, ...], limits: Floats
+    ) -> Predictor:
+        """The more exactly the features fix the target, the farther past them it is continued."""
+        points, unscored = self.space.points.take(self.sample), Scores.none(len(self.sample))
+        latents = (each.latent(points, unscored, are_new=True) for each in components)
+        ratios = [each.mean.std() / each.scale().mean() for each in latents]
+        scaling = self.scaling._replace(reach=self.priors.reach * (weights @ ratios) + 1e-3)
+        return Predictor(scaling, self.scales, weights, components, limits, 0.0)

@@ -1,95 +1,79 @@
-"""A fitted model: components averaged by their posterior probabilities."""
+"""A fitted model, which is a mixture of components, and its latent view of some rows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.sparse import vstack
 
-from rankqp.gp.component import Component
-from rankqp.gp.curves import WEIGHTS
-from rankqp.gp.points import InputScaling, Points
-from rankqp.gp.pooling import Pool
-from rankqp.gp.scores import Scale, Scores
-from rankqp.gp.trend import Rows
-from rankqp.inputs.checks import Floats
+from rankqp.gp.component import Component, Latent, Remainders
+from rankqp.gp.process.points import Points
+from rankqp.gp.process.scaling import Scaling
+from rankqp.gp.sources.scores import Scale, Scores
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.inputs.columns import Cells
 
 
-class Member(NamedTuple):
-    weight: float
-    pool: Pool
-    component: Component
-
-
 class Predictor(NamedTuple):
-    scaling: InputScaling
-    sources: tuple[str, ...]
-    scales: dict[str, Scale]  # of the sources whose scores a new row can bring
-    members: tuple[Member, ...]
-    level: float  # added to every prediction: if the labels are all equal, it is all there is
+    scaling: Scaling
+    scales: dict[int, Scale]  # of the sources whose scores a new row can bring, by their numbers
+    weights: Floats
+    components: tuple[Component, ...]
+    limits: Floats  # (low, high); equal if the labels were
+    error: float  # the root mean square of the known errors, which is added after the link
 
-    def query(self, cells: Cells, given: Mapping[str, Floats]) -> Query:
-        """For new rows, with their own scores from some of the sources."""
-        read = {name: self.scales[name].read(values) for name, values in given.items()}
-        scores = [member.pool(read, cells.n_rows) for member in self.members]
-        return Query(self, self.scaling.points(cells), scores, are_new=True)
+    def view(self, cells: Cells, given: Mapping[int, Floats], noise: bool) -> LatentView:
+        """Of new rows, with their own scores from some of the sources."""
+        n_sources = len(self.components[0].pool.weights)
+        read = [self.scales[k].read(given[k]) if k in given else None for k in range(n_sources)]
+        scores = [component.pool(read, cells.n_rows) for component in self.components]
+        points, outside = self.scaling.levelled(self.scaling.points(cells))
+        return LatentView(self, points, outside, scores, None, None, noise)
 
 
-class Query(NamedTuple):
-    """Some rows to predict, with each member's scores for them."""
+class LatentView(NamedTuple):
+    """Some rows, as each component sees them."""
 
     predictor: Predictor
     points: Points
+    outside: Floats  # from 0 to 1: how far past the fitted rows each lies
     scores: list[Scores]
-    are_new: bool
+    item: Indices | None  # None for new rows, each of which is an item of its own
+    remainders: list[Remainders] | None
+    noise: bool  # whether it is of new measurements, or of the true values
 
-    def take(self, rows: np.ndarray) -> Query:
-        return self._replace(points=self.points[rows], scores=[s.take(rows) for s in self.scores])
+    @property
+    def n_rows(self) -> int:
+        return self.points.n_rows
 
-    def mean(self) -> Floats:
-        """The expected y. A row's own variance, which is slow, would hardly change it."""
-        total = np.full(len(self.points), self.predictor.level)
-        for block, weight, component, rows in self._parts():
-            variance = component.typical_variance + component.noise(rows)
-            total[block] += weight * component.inverse_link.expected(component.mean(rows), variance)
-        return total
+    def take(self, rows: Any) -> LatentView:
+        item = None if self.item is None else self.item[rows]
+        scores = [each.take(rows) for each in self.scores]
+        points, outside = self.points.take(rows), self.outside[rows]
+        return self._replace(points=points, outside=outside, scores=scores, item=item)
 
-    def mean_and_std(self) -> tuple[Floats, Floats]:
-        """The second is that of a new measurement."""
-        mean, std = self.mean(), np.zeros(len(self.points))
-        for block, weight, component, rows in self._parts():
-            inflation = component.dof / max(component.dof - 2, 0.5)  # the variance of Student's t
-            latent, variance = component.moments(rows)
-            errors = (
-                component.inverse_link.at_nodes(latent, inflation * variance) - mean[block, None]
-            )
-            std[block] = np.hypot.reduce(
-                np.c_[std[block], errors * np.sqrt(weight * WEIGHTS)], axis=1
-            )
-        return mean, std
+    @classmethod
+    def joined(cls, parts: list[LatentView]) -> LatentView:
+        """Successive blocks of new rows as one."""
+        numbers, *sparse = zip(*(part.points for part in parts), strict=True)
+        points = Points(np.vstack(numbers), *(vstack(each, format="csr") for each in sparse))
+        by_component = zip(*(part.scores for part in parts), strict=True)
+        scores = [Scores(*map(np.concatenate, zip(*own, strict=True))) for own in by_component]
+        outside = np.concatenate([part.outside for part in parts])
+        return parts[0]._replace(points=points, outside=outside, scores=scores)
 
-    def interval(self, coverage: float) -> tuple[Floats, Floats]:
-        """The members' quantiles of Student's t, averaged (Vincent, 1912)."""
-        ends = np.full((2, len(self.points)), self.predictor.level)
-        for block, weight, component, rows in self._parts():
-            quantile = stdtrit(component.dof, (1 - coverage) / 2) * np.array([[1], [-1]])
-            latent, variance = component.moments(rows)
-            ends[:, block] += weight * component.inverse_link(latent + quantile * np.sqrt(variance))
-        return ends[0], ends[1]
-
-    def latent(self, member: int) -> tuple[Floats, Floats]:
-        """A new measurement's mean and standard deviation, on one member's latent scale."""
-        mean, variance = self.predictor.members[member].component.moments(self.rows(member))
-        return mean, np.sqrt(variance)
-
-    def rows(self, member: int, block: slice = slice(None)) -> Rows:
-        trend = self.predictor.members[member].component.discrepancy.trend
-        return trend.rows(self.points[block], self.scores[member].take(block), are_new=self.are_new)
-
-    def _parts(self) -> Iterator[tuple[slice, float, Component, Rows]]:
-        for block in self.points.blocks():
-            for k, (weight, _, component) in enumerate(self.predictor.members):
-                yield block, weight, component, self.rows(k, block)
+    def latent(self, k: int) -> Latent:
+        """For component k. It holds rows × centres, so take a block of a long table first."""
+        component = self.predictor.components[k]
+        found = component.latent(self.points, self.scores[k], are_new=self.item is None)
+        found.own[:] += (component.remoteness * self.outside) ** 2
+        if self.item is not None and self.remainders is not None:
+            items, mean, factor, variance, bias = self.remainders[k]
+            at = np.searchsorted(items, self.item).clip(max=len(items) - 1)
+            rows = np.flatnonzero(items[at] == self.item)
+            found.mean[rows] += mean[at[rows]] + self.noise * bias[at[rows]]
+            found.factor[rows, :-1] += factor[at[rows]]
+            found.own[rows] = variance[at[rows]]
+        return found if self.noise else found._replace(noise=0 * found.noise)

@@ -9,13 +9,14 @@ from scipy.special import softmax
 
 from rankqp.caller import warn_caller
 from rankqp.exceptions import LabelCoverageWarning, OutlierWarning, ReversedRankingWarning
-from rankqp.gp.candidates import Candidate
-from rankqp.gp.comparisons import normal_scores
-from rankqp.gp.fit import Fit, Problem, Weighing
-from rankqp.gp.hyperpriors import PRIORS
-from rankqp.gp.likelihoods import Labels
-from rankqp.gp.pooling import agrees
-from rankqp.gp.scores import Scores, spread_over
+from rankqp.gp.fit import Hypotheses, Outcome, RankedTable
+from rankqp.gp.labels.inference import Candidate
+from rankqp.gp.labels.likelihood import DISTRUSTED, Labels
+from rankqp.gp.mixture import Mixture
+from rankqp.gp.process.linalg import inner
+from rankqp.gp.process.points import even_sample
+from rankqp.gp.sources.pooling import agrees
+from rankqp.gp.sources.scores import Scores
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import LONE_SOURCE
 
@@ -70,35 +71,37 @@ class Report(Mapping[str, Finding]):
         return "\n".join([f"{'source':<{width}}  verdict      weight  agreement", *lines])
 
 
-def report(problem: Problem, fit: Fit, labels: Labels) -> Report:
+def report(table: RankedTable, outcome: Outcome, labels: Labels | None) -> Report:
     """It also warns."""
-    fitted, findings = fit.fitted, {}
-    rows = spread_over(fitted.points, problem.scores.values(), AGREEMENT_ROWS)
-    query = fitted.take(rows)
-    if len(fitted.points.shares):  # with features, it is those that a source is compared with
-        query = query._replace(scores=[Scores.none(len(rows))] * len(query.scores))
-    predicted = query.mean()
-    for name, scores in problem.scores.items():
-        weight = sum(w * pool.shares.get(name, 0) for w, pool, _ in fitted.predictor.members)
-        verdict, agreement = _verdict(fit.weighing, name), _agreement(scores.take(rows), predicted)
+    view, distrust, hypotheses = outcome
+    rows, findings = even_sample(table.keys, AGREEMENT_ROWS), {}
+    view = view.take(rows)._replace(item=None)
+    if table.space.sizes.any():  # with features, it is those that a source is compared with
+        view = view._replace(scores=[Scores.none(len(rows))] * len(view.scores))
+    predicted, predictor = Mixture(view).mean(), view.predictor
+    weights = predictor.weights @ [each.pool.shares for each in predictor.components]
+    weights *= predictor.limits[0] < predictor.limits[1]
+    for k, (name, scores) in enumerate(zip(table.names, table.scores, strict=True)):
+        verdict, agreement = _verdict(hypotheses, k), _agreement(scores.take(rows), predicted)
         sign = -1 if verdict == "reversed" else 1  # judges are measured against their majority
-        judges = {judge: sign * rho for judge, rho in problem.judges[name].items()}
-        findings[name] = Finding(verdict, float(weight), agreement, judges)
-        _warn_of_source(name, verdict, _labelled_end(scores, labels.rows))
-    _warn_of_wild(labels.take(np.isin(labels.rows, fit.wild)))
+        judges = {judge: sign * rho for judge, rho in table.judges[k].items()}
+        findings[name] = Finding(verdict, float(weights[k]), agreement, judges)
+        _warn_of_source(name, verdict, labels and labelled_end(scores, labels.rows))
+    if labels is not None:
+        _warn_of_wild(labels.take(distrust > DISTRUSTED))
     return Report(findings)
 
 
-def _verdict(weighing: Weighing, name: str) -> Verdict:
+def _verdict(hypotheses: Hypotheses | None, source: int) -> Verdict:
     """A source earns it alone, or by agreeing with other sources whose pool does."""
-    if weighing.alone is None or name not in weighing.singles:
+    if hypotheses is None or source not in hypotheses.singles:
         return "no evidence"
-    directions = _directions(weighing.singles[name], weighing.alone)
-    if weighing.pool is not None:
-        agreement = weighing.agreement[name]
-        shared = _directions(weighing.pool, weighing.alone) * agrees(agreement)
-        credit = weighing.credit()
-        odds = credit[name] / max(credit.values())
+    directions = _directions(hypotheses, hypotheses.singles[source])
+    if hypotheses.pool:
+        agreement = hypotheses.agreement[source]
+        shared = _directions(hypotheses, hypotheses.pool) * agrees(agreement)
+        credit = hypotheses.credit()
+        odds = credit[source] / max(credit.values())
         directions = odds * directions / (1 - (1 - odds) * min(directions.sum(), 1))
         directions = np.maximum(directions, shared if agreement > 0 else shared[::-1])
     if directions[1] > max(REVERSED, directions[0]):
@@ -106,35 +109,38 @@ def _verdict(weighing: Weighing, name: str) -> Verdict:
     return "helps" if directions[0] > HELPS else "no evidence"
 
 
-def _directions(candidate: Candidate, alone: Candidate) -> Floats:
+def _directions(hypotheses: Hypotheses, candidates: list[Candidate]) -> Floats:
     """The probabilities that the labels follow an index, and that they oppose it.
 
     The features may explain the labels as well as the index does, and yet the labels follow it. So
     a plain regression on it, under Zellner's (1986) prior, is heard too.
     """
-    weigher = candidate.posterior.weigher
-    rows = weigher.evidence.rows
-    scored = rows.gain > 0  # a smooth trend alone correlates with anything too often
+    evidence, beside_features = hypotheses.evidence, hypotheses.directions(candidates, 0.0)
+    labels = evidence.labels.take(evidence.tuned)
+    score = candidates[0].followed.read(evidence.space.points, labels.rows)
+    scored = score.gain > 0  # a smooth trend alone correlates with anything too often
     if np.count_nonzero(scored) < 3:
-        return candidate.directions(alone, 0.0)
-    target, latent = normal_scores(weigher.likelihood.labels.y[scored]), rows.latent[scored]
+        return beside_features
+    target, latent = evidence.ranks[scored], score.mean[scored]
     r = np.corrcoef(target, latent)[0, 1] if min(np.ptp(latent), np.ptp(target)) > 1e-9 else 0.0
     g = len(target) / 4  # a typical slope is ½, in units of the noise
     log_factor = -(len(target) - 1) / 2 * np.log1p(-g / (1 + g) * r**2) - np.log1p(g) / 2
-    by_sign = np.where([r > 0, r < 0], np.log([1 - PRIORS.reversed, PRIORS.reversed]), -np.inf)
-    plain = softmax([*(log_factor + by_sign), 0])[:2]
-    return np.maximum(candidate.directions(alone, 0.0), plain)
+    backwards = evidence.priors.reversed
+    by_sign = np.where([r > 0, r < 0], np.log([1 - backwards, backwards]), -np.inf)
+    return np.maximum(beside_features, softmax([*(log_factor + by_sign), 0])[:2])
 
 
 def _agreement(scores: Scores, predicted: Floats) -> float:
     order, fit = scores.centred(
         np.c_[scores.value, predicted / (np.abs(predicted).max() or 1)], scores.gain
     ).T
-    size = np.sqrt((scores.gain @ order**2) * (scores.gain @ fit**2))
-    return float(scores.gain @ (order * fit) / size) if size > 1e-12 * scores.gain.sum() else 0.0
+    size = np.sqrt(inner(scores.gain, order**2) * inner(scores.gain, fit**2))
+    return (
+        float(inner(scores.gain, order * fit) / size) if size > 1e-12 * scores.gain.sum() else 0.0
+    )
 
 
-def _labelled_end(scores: Scores, labelled: Indices) -> str | None:
+def labelled_end(scores: Scores, labelled: Indices) -> str | None:
     """The end, "top" or "bottom", if the ranked labels keep to one half far beyond chance."""
     labelled, level = labelled[scores.precision[labelled] > 0], scores.mean.round(9)
     for end, value in (("top", level), ("bottom", -level)) if len(labelled) else ():
@@ -167,6 +173,6 @@ def _warn_of_wild(wild: Labels) -> None:
         cells = ", ".join(f"{y:g} at row {row}" for row, y in zip(wild.rows, wild.y, strict=True))
         warn_caller(
             f"y has {cells}, which neither the other labels nor the ranking can explain. The fit "
-            "leaves out such a label. Check it for a typing error or a wrong unit.",
+            "gives such a label almost no weight. Check it for a typing error or a wrong unit.",
             OutlierWarning,
         )

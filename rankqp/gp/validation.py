@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankqp.gp.fit import Problem
-from rankqp.gp.likelihoods import Labels
+from rankqp.gp.fit import RankedTable
+from rankqp.gp.labels.likelihood import Labels
+from rankqp.gp.mixture import Mixture
+from rankqp.gp.posterior import Posterior
+from rankqp.gp.process.points import originals
+from rankqp.gp.sources.comparisons import linked
+from rankqp.inputs.cells import Mask
+from rankqp.inputs.checks import Floats, Indices
 
 N_FOLDS, COVERAGE = 10, 0.9
 
@@ -34,28 +40,34 @@ class Validation:
         return "\n".join([f"{'held out':<{width}}       rmse  coverage", *lines])
 
 
-def validate(problem: Problem, labels: Labels) -> Validation:
-    """Measurements are dealt to the folds in order of size. Bounds are always trained on."""
-    labels = problem.distinct(labels)  # or a copy would give a held-out label away
-    measured = np.flatnonzero(labels.side == 0)
-    if len(measured) < 3:
+def validate(
+    table: RankedTable, labels: Labels, is_scored: Mask, group: Indices, limits: Floats
+) -> Validation:
+    """Groups of labels are dealt to the folds in order of size. A label's copies go with it, or
+    they would give it away, and are scored once."""
+    original = originals(table.keys[labels.rows], labels.item, labels.values())
+    sets = np.r_[original, len(original) + np.unique(group, return_inverse=True)[1]]
+    group = linked(np.tile(np.arange(len(original)), 2), sets, len(original))
+    scored = np.flatnonzero(is_scored & (original == np.arange(len(original))))
+    scored = scored[np.argsort(labels.y[scored], kind="stable")]
+    in_turn = group[scored][np.sort(np.unique(group[scored], return_index=True)[1])]
+    if len(in_turn) < 3:
         raise ValueError(
-            f"validate needs at least 3 labels that are not bounds, not {len(measured)}"
+            "validate needs at least 3 labels that are not bounds, in different groups, "
+            f"not {len(in_turn)}"
         )
-    measured = measured[np.argsort(labels.y[measured], kind="stable")]
-    names = list(problem.scores)
-    found = np.zeros((2 + len(names), 3, len(labels.y)))  # [model, (mean, low, high), label]
-    for fold in range(min(N_FOLDS, len(measured))):
-        held = measured[fold::N_FOLDS]
-        weighing, fitted, _ = problem.fit(labels.take(np.setdiff1d(np.arange(len(labels.y)), held)))
-        rivals = map(weighing.rivals_given, [None, *names])
-        models = [fitted, *(problem.fit_among(each, weighing.labels) for each in rivals)]
-        for model, query in zip(
-            found, (each.take(labels.rows[held]) for each in models), strict=True
-        ):
-            model[:, held] = query.mean(), *query.interval(COVERAGE)
-    y, (mean, low, high) = labels.y[measured], found[:, :, measured].swapaxes(0, 1)
+    found = np.zeros((2 + len(table.names), 3, len(labels.y)))  # [model, (mean, low, high), label]
+    for fold in range(min(N_FOLDS, len(in_turn))):
+        held = np.isin(group, in_turn[fold::N_FOLDS])
+        outcomes = [whole := table.fit(labels.take(~held), limits)]
+        for source in (None, *range(len(table.names))):
+            rivals = whole.hypotheses and whole.hypotheses.only(source)
+            outcomes.append(table.posterior(rivals, limits) if rivals else whole)
+        for model, outcome in zip(found, outcomes, strict=True):
+            posterior = Posterior(Mixture(outcome.view.take(labels.rows[held])))
+            model[:, held] = posterior.mean(), *posterior.interval(COVERAGE)
+    y, (mean, low, high) = labels.y[scored], found[:, :, scored].swapaxes(0, 1)
     rmse = np.hypot.reduce(mean - y, axis=1) / np.sqrt(len(y))
     coverage = np.mean((low <= y) & (y <= high), axis=1)
     fit, alone, *sources = map(HeldOut, rmse.tolist(), coverage.tolist())
-    return Validation(fit, alone, dict(zip(names, sources, strict=True)))
+    return Validation(fit, alone, dict(zip(table.names, sources, strict=True)))

@@ -1,9 +1,10 @@
 """Turns users' arguments into clean arrays and numbers, or says what is wrong with them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import wraps
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from rankqp.inputs.cells import LARGEST, Mask, Origin, finite, is_missing
 from rankqp.inputs.cells import Floats as Floats
 from rankqp.inputs.cells import Indices as Indices
 from rankqp.inputs.tables import SparseTable, open_column, open_table
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MEMORY_LIMIT = 2**31  # bytes, for anything stored pair by pair
 
@@ -57,20 +61,22 @@ def group_numbers(group: Any, used: Mask, beside: str) -> Indices:
     return _name_numbers(names[used])
 
 
-def groups_or_singles(groups: Any, n_rows: int) -> Indices:
+def groups_or_singles(groups: Any, n_rows: int, name: str = "groups") -> Indices:
     """A number for each row's group. A row whose group is missing gets one of its own.
 
     Several columns name a group together. To keep rows together is safe, so 1, 1.0 and "1" are one.
     """
     if len(getattr(groups, "shape", ())) == 2:
-        columns = np.array([groups_or_singles(column, n_rows) for column in np.asarray(groups).T])
+        columns = np.array(
+            [groups_or_singles(column, n_rows, name) for column in np.asarray(groups).T]
+        )
         missing = columns >= n_rows
         columns[missing & ~missing.all(axis=0)] = -1  # the other columns still name a group
         return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
-    names, missing = _group_names(groups, "groups")
-    same_length("groups", len(names), "y", n_rows)
-    if names.dtype == object and len({isinstance(name, str) for name in names[~missing]}) > 1:
-        names = np.array([str(name).removesuffix(".0") for name in names])
+    names, missing = _group_names(groups, name)
+    same_length(name, len(names), "y", n_rows)
+    if names.dtype == object and len({isinstance(each, str) for each in names[~missing]}) > 1:
+        names = np.array([str(each).removesuffix(".0") for each in names])
     number = n_rows + np.arange(n_rows, dtype=np.int64)
     number[~missing] = _name_numbers(names[~missing])
     return number
@@ -176,3 +182,23 @@ def within_memory(n_bytes: int, what: str, alternative: str) -> None:
             f"{what} would take {n_bytes / 2**30:,.1f} GiB, over the limit of "
             f"{MEMORY_LIMIT // 2**30} GiB. {alternative}"
         )
+
+
+def per_row(values: Any, name: str, beside: str, n_rows: int) -> Floats:
+    """A number for each row, where one number serves them all."""
+    if isinstance(values, Real) or getattr(values, "shape", None) == ():
+        return np.full(n_rows, numbers([values], name)[0], dtype=float)
+    found = np.asarray(numbers(values, name), dtype=float)
+    same_length(name, len(found), beside, n_rows)
+    return found
+
+
+def ignoring_underflow(function: Callable[P, T]) -> Callable[P, T]:
+    """A probability too small to hold is 0, whatever the caller has told NumPy."""
+
+    @wraps(function)
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
+        with np.errstate(under="ignore"):
+            return function(*args, **kwargs)
+
+    return wrapped

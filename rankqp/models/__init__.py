@@ -4,10 +4,12 @@ from rankqp.models import archive
 from rankqp.models.base import Model
 from rankqp.models.frozen import MixtureModel, ProcessModel
 from rankqp.models.neural import NeuralModel
+from rankqp.models.posterior import PosteriorModel
 from rankqp.models.rbf import RBFModel
 
 KINDS: dict[str, type[Model]] = {
-    model.kind: model for model in (MixtureModel, NeuralModel, ProcessModel, RBFModel)
+    model.kind: model
+    for model in (MixtureModel, NeuralModel, PosteriorModel, ProcessModel, RBFModel)
 }
 
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
-VERSION = 2
+VERSION = 3
 MARKER = "rankqp_format"
 ZIP_MAGIC, FIRST_NAME_AT = b"PK\x03\x04", 30
 # `write` compresses nothing. This leaves room for a file that was repacked afterwards.

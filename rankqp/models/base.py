@@ -22,7 +22,7 @@ RECORDS = ("provenance", "metadata")  # the fields that a file holds as JSON
 SOURCE_DTYPES: dict[type, str] = {float: "fiub", int: "iub", bool: "b", str: "U"}
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     axes: tuple[str, ...]
     dtype: type
     allow_nan: bool
@@ -44,7 +44,7 @@ class _Layout(NamedTuple):
 
 def array(*axes: str, dtype: type = float, allow_nan: bool = False) -> Any:
     """Declares a model's field, of float, int, bool or str. Axes of one name have one length."""
-    return field(metadata={"layout": _Layout(axes, dtype, allow_nan)}, repr=False)
+    return field(metadata={"layout": Layout(axes, dtype, allow_nan)}, repr=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -98,9 +98,13 @@ class Model(ABC):
 
         `metadata` is a mapping that JSON can hold. None keeps what the model has.
         """
-        members = self._fields() | ({} if metadata is None else {"metadata": metadata})
+        members = self.to_members() | ({} if metadata is None else {"metadata": metadata})
         members |= {name: _as_json(_mapping(members[name], name), name) for name in RECORDS}
         archive.write(path, self.kind, members)
+
+    def to_members(self) -> dict[str, Any]:
+        """The arrays and the records, by their names in a file."""
+        return self._fields()
 
     def _fields(self) -> dict[str, Any]:
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
@@ -113,10 +117,8 @@ class Model(ABC):
 
 
 @cache
-def _layouts(model: Any) -> dict[str, _Layout]:
-    return {
-        each.name: each.metadata["layout"] for each in fields(model) if each.name not in RECORDS
-    }
+def _layouts(model: Any) -> dict[str, Layout]:
+    return {each.name: each.metadata["layout"] for each in fields(model) if each.metadata}
 
 
 def _mapping(record: Any, name: str) -> Mapping[str, Any]:

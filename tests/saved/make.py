@@ -154,6 +154,15 @@ def bounds(rng):
     return model, calls(X[NEW], None, given[NEW])
 
 
+def errors(rng):
+    """Known errors, and a floor."""
+    X, target = smooth(rng)
+    given, error = noisy(rng, target), np.resize([0.3, 0.05, np.nan], N_FITTED)
+    y = np.where(np.arange(N_FITTED) < N_LABELS, LEVEL + target[OLD].clip(-0.5), np.nan)
+    model = RankPriorRegressor(limits=(LEVEL - 0.5, None)).fit(X[OLD], y, given[OLD], error=error)
+    return model, calls(X[NEW], None, given[NEW])
+
+
 def equal_labels(rng):
     X, target = smooth(rng)
     return fit(X, np.ones(N_ROWS), target[OLD]), calls(X[NEW], None, target[NEW])
@@ -171,8 +180,8 @@ def no_features(rng):
 
 
 CASES = (
-    estimates, scores, reversed_scores, grades, table, bits, counts, pool, bounds, equal_labels,
-    labels_alone, no_features,
+    estimates, scores, reversed_scores, grades, table, bits, counts, pool, bounds, errors,
+    equal_labels, labels_alone, no_features,
 )  # fmt: skip
 
 

@@ -14,8 +14,8 @@ from scipy.special import ndtri, softmax
 from scipy.stats import rankdata
 
 from rankqp._core.thurstone import Comparisons
-from rankqp.gp.hyperpriors import PRIORS
-from rankqp.gp.scores import Scores
+from rankqp.gp.priors import Priors
+from rankqp.gp.sources.scores import Scores
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking.tiers import TieredLists, run_bounds
 
@@ -30,7 +30,7 @@ class Inferred(NamedTuple):
     judges: dict[Any, float]
 
 
-def infer_scores(lists: TieredLists, n_rows: int) -> Inferred:
+def infer_scores(lists: TieredLists, n_rows: int, priors: Priors) -> Inferred:
     """Where no row is in two lists, the posterior is known: that of order statistics."""
     mean, variance, group = np.zeros(n_rows), np.ones(n_rows), np.zeros(n_rows, dtype=np.int64)
     reliability = np.zeros(len(lists.judge_ids))
@@ -39,7 +39,7 @@ def infer_scores(lists: TieredLists, n_rows: int) -> Inferred:
         mean[lists.rows], variance[lists.rows] = order_statistics(lists)
         group[lists.rows] = lists.list_id
     elif len(lists.rows):
-        mean, variance, reliability = _propagate(_merged(lists), n_rows)
+        mean, variance, reliability = _propagate(_merged(lists), n_rows, priors)
         group = linked(lists.rows, lists.list_id, n_rows)
     judges = dict(zip(lists.judge_ids, reliability.tolist(), strict=False))
     return Inferred(Scores.from_posterior(mean, variance, group), judges)
@@ -90,7 +90,7 @@ def _merged(lists: TieredLists) -> TieredLists:
     )
 
 
-def _propagate(lists: TieredLists, n_rows: int) -> tuple[Floats, Floats, Floats]:
+def _propagate(lists: TieredLists, n_rows: int, priors: Priors) -> tuple[Floats, Floats, Floats]:
     """The scores' means and variances, and the judges' reliabilities. Unnamed judges are one."""
     judge = np.zeros(len(lists.sizes), np.int64) if lists.judge is None else lists.judge
     n_judges, compared = max(len(lists.judge_ids), 1), np.unique(lists.rows)
@@ -107,8 +107,8 @@ def _propagate(lists: TieredLists, n_rows: int) -> tuple[Floats, Floats, Floats]
         places[compared] = normal_scores(comparisons.moments()[0][compared].round(9))
         fit = comparisons.judge_likelihoods(places, lists.below, judge, n_judges, RELIABILITIES)
         posterior = softmax(fit + np.log(prior), axis=1)
-        reliability = posterior @ RELIABILITIES
-        prior = posterior[active].sum(axis=0) + PRIORS.judge_votes * belief  # empirical Bayes
+        reliability = np.einsum("ij,j", posterior, RELIABILITIES)
+        prior = posterior[active].sum(axis=0) + priors.judge_votes * belief  # empirical Bayes
         prior /= prior.sum()
     comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
     return *comparisons.moments(), reliability

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from rankqp.gp.curves import Curve, evenly_spaced
-from rankqp.gp.points import Points, robust_spread
+from rankqp.gp.process.scaling import Warps, normalising_warps
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking.sources import Reading
 
 EXACT = 1e8  # the precision of an estimate, whose value is known and not only its rank
 HUGE = np.finfo(float).max  # stands for an infinite score, which a model file cannot hold
 ESTIMATE_KNOTS = 257
-LONGEST_TAIL = 10.0  # in standard deviations
 
 
 class Scores(NamedTuple):
@@ -57,37 +55,27 @@ class Scores(NamedTuple):
         return Scores(self.value[rows], self.precision[rows], self.group[rows])
 
 
-def spread_over(points: Points, sources: Iterable[Scores], size: int) -> Indices:
-    """A sample of the rows, in which the scores tell equal points apart."""
-    return points.sample(size, sum(scores.value for scores in sources))
-
-
 class Scale(NamedTuple):
     """The fitted rows' distinct scores, negated if reversed, and what each was taken to say."""
 
     sign: float
-    grades: tuple[str, ...] | None
     levels: Floats
     value: Floats
     precision: Floats
     is_estimate: bool
 
     @classmethod
-    def of(cls, reading: Reading, scores: Scores) -> Scale:
+    def of(cls, reading: Reading, scores: Scores, bend: float) -> Scale:
+        """Skewed estimates are drawn in as a column is, so that a trend can reach into the tail."""
         sign, rows = -1.0 if reading.reverse else 1.0, np.flatnonzero(scores.precision)
-        levels, first = np.unique(sign * reading.values[rows].clip(-HUGE, HUGE), return_index=True)
-        seen = scores.take(rows[first])
-        if not reading.is_estimate or len(levels) < 2:
-            return cls(sign, reading.grades, levels, seen.value, seen.precision, False)
-        normal = seen.mean
-        knots = evenly_spaced(normal, ESTIMATE_KNOTS)
-        # As for a column, half of the spacing is kept, so that the trend reaches into a long tail.
-        given = sign * reading.values[rows]
-        spacing = (levels - np.median(given)) / (robust_spread(np.sort(given)) or 1.0)
-        latent = normal + LONGEST_TAIL * np.tanh(spacing / LONGEST_TAIL)
-        latent /= latent[np.searchsorted(levels, given)].std()
-        curve = Curve(latent[knots], levels[knots]).with_secant_ends(1.0)
-        return cls(sign, reading.grades, curve.y, curve.x, np.full(len(curve.x), EXACT), True)
+        given = sign * reading.values[rows].clip(-HUGE, HUGE)
+        levels, first = np.unique(given, return_index=True)
+        if not (reading.is_estimate and (warps := normalising_warps(given, bend))):
+            return cls(sign, levels, *scores.take(rows[first])[:2], False)
+        latent = Warps(*np.array(warps[-1]))(given)
+        latent, distinct = np.unique((latent - latent.mean())[first] / latent.std(), True)
+        knots = evenly_spaced(latent, ESTIMATE_KNOTS)
+        return cls(sign, levels[distinct][knots], latent[knots], np.full(len(knots), EXACT), True)
 
     def read(self, given: Floats) -> Scores:
         """An estimate is interpolated or extrapolated. Any other score counts by its rank."""
@@ -95,7 +83,7 @@ class Scale(NamedTuple):
         levels = self.sign * given[rows].clip(-HUGE, HUGE)
         if self.is_estimate:
             scores.value[rows] = Curve(self.levels, self.value)(levels)
-            scores.precision[rows] = EXACT
+            scores.precision[rows] = self.precision[0]
         elif len(self.levels):
             below = (np.searchsorted(self.levels, levels, side="right") - 1).clip(min=0)
             above = np.searchsorted(self.levels, levels).clip(max=len(self.levels) - 1)

@@ -1,0 +1,1 @@
+"""Decisions from a posterior: what to measure or compare next."""

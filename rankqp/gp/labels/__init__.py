@@ -1,0 +1,1 @@
+"""The model of the labels: their link, their likelihood, and its inference."""

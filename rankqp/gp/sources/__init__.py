@@ -1,0 +1,1 @@
+"""What the ranking says of each row, before any label is seen."""
