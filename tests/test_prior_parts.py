@@ -9,17 +9,20 @@ from scipy import sparse, stats
 from scipy.special import logsumexp
 
 from rankqp import Ranking
-from rankqp.gp import sampling
-from rankqp.gp.comparisons import RELIABILITIES, factor_graph, infer_scores
-from rankqp.gp.discrepancy import Discrepancy
-from rankqp.gp.evidence import N_DEVIATES, Evidence, Weigher
-from rankqp.gp.hyperpriors import PRIORS
-from rankqp.gp.kernels import TERMS, Cauchy, Kernel, MainEffects, Separation
-from rankqp.gp.likelihoods import Censored, Contaminated, Labels
-from rankqp.gp.links import Links
-from rankqp.gp.points import Points, median_deviation
-from rankqp.gp.scores import Scores
-from rankqp.gp.trend_fit import fit_trend
+from rankqp.gp.component import STEPS, index_terms
+from rankqp.gp.fit import RankedTable
+from rankqp.gp.labels.conditioning import condition
+from rankqp.gp.labels.evidence import Evidence
+from rankqp.gp.labels.inference import infer, observe
+from rankqp.gp.labels.likelihood import Labels, log_wild
+from rankqp.gp.labels.link import LinkFamily
+from rankqp.gp.predictor import LatentView, Predictor
+from rankqp.gp.priors import Priors
+from rankqp.gp.process.kernel import Kernel
+from rankqp.gp.process.points import Points
+from rankqp.gp.process.regression import regress
+from rankqp.gp.sources.comparisons import RELIABILITIES, factor_graph, infer_scores
+from rankqp.inputs.columns import Columns
 from rankqp.ranking import sources_of
 
 
@@ -28,39 +31,35 @@ def lists_of(ranking):
 
 
 def mixed_points(rng, n):
-    coordinates = np.c_[rng.normal(size=(n, 2)), 2 * rng.integers(3, size=n)]
-    return Points(
-        coordinates, np.array([1e300, 1e300, 2]), sparse.csr_array(1.0 * (rng.random((n, 9)) < 0.3))
-    )
+    flags, levels = 1.0 * (rng.random((n, 9)) < 0.3), np.eye(3)[rng.integers(3, size=n)]
+    return Points(rng.normal(size=(n, 2)), sparse.csr_array(flags), sparse.csr_array(levels))
 
 
-def test_kernels_equal_their_definitions(rng, vector_level):
-    a, b, weights = mixed_points(rng, 7), mixed_points(rng, 19), rng.random(4)
-    joint, effects = np.zeros((2, 7, 19))
+def test_the_kernel_equals_its_definition_and_is_a_covariance(rng, vector_level):
+    a, b = mixed_points(rng, 7), mixed_points(rng, 19)
+    kernel, expected = Kernel(rng.random(14), rng.random(3), 2.0, 3.0), np.zeros((7, 19))
+    rows = [np.c_[each.numbers, each.flags.toarray(), each.levels.toarray()] for each in (a, b)]
     for i, j in np.ndindex(7, 19):
-        x, z = a.coordinates[i], b.coordinates[j]
-        s, t = set(a.fingerprints[[i]].indices), set(b.fingerprints[[j]].indices)
-        tanimoto = len(s & t) / len(s | t) if s | t else 1
-        delta = np.r_[(x - z)[:2] ** 2, 2 * (x[2] != z[2])]
-        joint[i, j] = 1 / (1 + weights @ np.r_[delta, 2 - 2 * tanimoto])
-        effects[i, j] = np.average(np.r_[1 / (1 + delta), tanimoto], weights=weights)
-    kernel = Kernel((Cauchy(2.0, weights), MainEffects(3.0, weights)))
-    assert_allclose(kernel(Separation(a, b)), 2 * joint + 3 * effects)
+        x, z = rows[0][i], rows[1][j]
+        s, t = set(a.flags[[i]].indices), set(b.flags[[j]].indices)
+        expected[i, j] = np.sum(np.repeat(kernel.line, [2, 9, 3]) * kernel.weights * x * z)
+        expected[i, j] += 2 / (1 + kernel.weights @ (x - z) ** 2)
+        expected[i, j] += 3 * (len(s & t) / len(s | t) if s | t else 1)
+    assert_allclose(kernel(a, b), expected)
+    assert_allclose(kernel.diagonal(b), kernel(b, b).diagonal())
+    assert np.linalg.eigvalsh(kernel(b, b)).min() > -1e-10
 
 
-@pytest.mark.parametrize("kind", TERMS)
-def test_every_term_is_a_covariance_with_the_right_gradient(rng, kind, vector_level):
-    points, weights, factor = mixed_points(rng, 21), rng.random(4), rng.normal(size=(21, 21))
-    separation, factor = Separation(points, points), factor + factor.T
-    correlation = kind(1.0, weights).correlation(separation)
-    assert_allclose(correlation.diagonal(), 1)
-    assert np.linalg.eigvalsh(correlation).min() > -1e-10
-    differences = [
-        np.vdot(factor, kind(1.0, weights * np.exp(step)).correlation(separation) - correlation)
-        for step in 1e-7 * np.eye(4)
-    ]
-    found = kind(1.0, weights).pullback(separation, factor, correlation)
-    assert_allclose(found, 1e7 * np.array(differences), atol=1e-4)
+def test_a_regression_with_items_equals_the_dense_one(rng):
+    features, value, variance = rng.normal(size=(9, 4)), rng.normal(size=9), rng.random(9)
+    item, remainder = np.array([0, 1, 1, 2, 3, 1, 3, 4, 5]), rng.random(6)
+    found = regress(features, value, variance, item, remainder)
+    prior = features @ features.T + (item[:, None] == item) * remainder[item]
+    inverse = np.linalg.inv(prior + np.diag(variance))
+    assert_allclose(found.mean, features.T @ inverse @ value)
+    assert_allclose(found.factor @ found.factor.T, np.eye(4) - features.T @ inverse @ features)
+    assert_allclose(found.cavity_mean, value - inverse @ value / inverse.diagonal())
+    assert_allclose(found.cavity_variance, 1 / inverse.diagonal() - variance)
 
 
 def sampled_scores(rng, orders, reliability, n_rows):
@@ -95,7 +94,7 @@ def test_propagation_matches_sampling_with_ties(rng):
 def test_separate_lists_give_their_order_statistics(rng):
     order = [0, {1, 2}, 3, 4]
     ranking = Ranking.from_scores(np.tile([3, 2, 2, 1, 0], 100), group=np.arange(500) // 5)
-    scores = infer_scores(lists_of(ranking), 500).scores.take(slice(5))
+    scores = infer_scores(lists_of(ranking), 500, Priors()).scores.take(slice(5))
     mean, variance = sampled_scores(rng, [order], [1.0], 5)
     assert_allclose(scores.value * scores.gain, mean, atol=0.03)
     assert_allclose(1 - scores.gain, variance, atol=0.06)
@@ -112,80 +111,77 @@ def test_a_judges_likelihood_matches_sampling(rng):
 
 
 class Tiny:
-    """Eight labels on a fitted trend, with the covariance of one setting written out."""
+    """Twelve labels, with known and unknown errors, a replicate, two bounds and a wild one."""
 
-    def __init__(self, rng):
-        points = Points(rng.normal(size=(30, 2)), np.full(2, 1e300), None)
-        z = points.coordinates[:, 0] + 0.5 * rng.normal(size=30)
-        trend, scores, _ = fit_trend(points, Scores(z, np.full(30, 20.0), np.zeros(30, int)))
-        rows = trend.rows(points, scores, are_new=False).take(np.arange(8))
-        discrepancy = Discrepancy.of(points, Kernel.typical(points), trend, rows)
-        self.evidence = Evidence(discrepancy, rows, np.arange(8))
-        self.settings = self.evidence.settings(np.zeros((1, N_DEVIATES)))
-        self.y, c = z[:8] + 0.4 * rng.normal(size=8), self.settings.loading[0]
-        self.mean = c * rows.latent + (1 - c) * rows.trend
-        self.covariance = np.tensordot(
-            self.settings.amplitudes[0], discrepancy.between(rows, rows), 1
-        )
-        self.covariance += self.evidence.noise(self.settings) * np.eye(8) + 1e4  # a vague offset
-        line = np.array([-1.0, 1.0])
-        self.links = Links(line, line[None], line, line[None], np.zeros(1))
-
-    def weighed(self, likelihood):
-        return Weigher(self.evidence, self.links, likelihood)(self.settings)
-
-    def labels(self, side=0):
-        return Labels(np.arange(8), self.y, np.zeros(8, int) + side)
-
-    def log_density(self, y, kept=slice(None)):
-        """Of each row of y, up to a constant, by quadrature over the scale."""
-        scales, y = np.exp(np.linspace(-4, 4, 300)), np.atleast_2d(y)[:, kept]
-        normal = stats.multivariate_normal(self.mean[kept], self.covariance[kept][:, kept])
-        logs = normal.logpdf(scales[:, None, None] * y).reshape(300, -1)
-        return logsumexp(logs + (y.shape[1] - 1) * np.log(scales)[:, None], axis=0)
+    def __init__(self, rng, priors):
+        X = np.c_[rng.normal(size=(30, 2)), rng.random((30, 2)) < 0.5]
+        X[rng.integers(30, size=4), 1], X[11] = np.nan, X[10]
+        estimate = X[:, 0] + X[:, 2] + 0.5 * rng.normal(size=30)
+        estimate[11], item = estimate[10], np.r_[:11, 10, 12:30]
+        y, side = estimate[:12] + 0.3 * rng.normal(size=12), np.zeros(12, int)
+        side[[1, 6]], y[4] = (1, -1), 40
+        error = np.resize([np.nan, np.nan, 0.1, 0.3], 12)
+        sources = sources_of(Ranking.from_estimates(estimate))
+        self.table = RankedTable(Columns.of(X).read(X), np.arange(30), sources, item, priors)
+        self.labels = Labels(np.arange(12), y, side, error, item[:12], True)
+        self.evidence = Evidence(self.table.space, self.table.keys, self.labels, priors)
+        self.candidate = infer(self.evidence, self.table.indices[0], 1)
 
 
-def test_the_chance_of_a_wild_label_matches_quadrature(rng):
-    tiny = Tiny(rng)
-    tiny.y[5] += 6
-    cases = tiny.weighed(Contaminated(tiny.labels(), np.array([5]))).log_joint[:, 0, 0, 0]
-    wild = stats.cauchy(np.median(tiny.y), PRIORS.wild_scale * median_deviation(tiny.y))
-    without = tiny.log_density(tiny.y, np.arange(8) != 5) + np.log(
-        PRIORS.wild * wild.pdf(tiny.y[5])
-    )
-    assert cases[1] - cases[0] == pytest.approx((without - tiny.log_density(tiny.y))[0], abs=0.05)
+def test_the_costs_gradient_matches_differences(rng, vector_level):
+    tiny = Tiny(rng, Priors())
+    index, model, estimate, _, sites, _ = tiny.candidate
+    observed = observe(tiny.evidence, slice(None), index, model, estimate)
+    observed.linearise(observed.x + 0.1 * observed.error, observed.error)
+    at = 0.3 * rng.normal(size=len(model.steps))
+    differences = [
+        observed.cost(at + step, sites)[0] - observed.cost(at - step, sites)[0]
+        for step in 1e-5 * np.eye(len(at))
+    ]
+    assert_allclose(observed.cost(at, sites)[1], np.array(differences) / 2e-5, atol=1e-5)
 
 
-def test_bounds_match_quadrature(rng):
-    tiny, side = Tiny(rng), np.array([0, 1, 0, 0, 0, 0, -1, 0])
-    tiny.y += side * [0, 0.3, 0, 0, 0, 0, -0.2, 0]
-    weighed = tiny.weighed(Censored(tiny.labels(side)))
-    plain = tiny.weighed(Contaminated(tiny.labels(), np.zeros(0, int)))
-    steps = (np.arange(40) + 0.5) / 8
-    moves = np.array(np.meshgrid(steps, -steps)).reshape(2, -1).T
-    logs = tiny.log_density(tiny.y + moves @ np.eye(8)[[1, 6]])
-    expected = logsumexp(logs) - 2 * np.log(8) - tiny.log_density(tiny.y)[0]
-    found = (weighed.log_joint - plain.log_joint)[0, 0, 0, 0]
-    assert found == pytest.approx(expected, abs=0.2)
-    assert_allclose(weighed.forms.moves[0, 0, 0], np.exp(logs - logsumexp(logs)) @ moves, atol=0.07)
+def test_the_posterior_matches_a_dense_process_with_the_true_likelihoods(rng):
+    """At the fitted hyperparameters, by importance sampling from the dense process that has seen
+    only the ordinary labels. The link is kept straight, so that a known error is normal."""
+    straight = dict.fromkeys(["skew", "kurtosis", "roughness", "ranks"], 1e-9)
+    priors = Priors(**straight, noise_tails=1e5, doubt=0, extrapolation=0)
+    tiny, rows = Tiny(rng, priors), np.arange(30)
+    (index, model, _, at, *_), (_, y, side, error, *_) = tiny.candidate, tiny.labels
+    component, remainders, distrust = condition(tiny.evidence, tiny.candidate, rows)
+    points, item, link = tiny.table.space.points, tiny.table.item, component.inverse_link.inverse()
+    predictor = Predictor(tiny.table.scaling, {}, np.ones(1), (component,), np.zeros(2), 0.0)
+    found = LatentView(
+        predictor, points, np.zeros(30), [index.scores], item, [remainders], False
+    ).latent(0)
 
-
-def test_importance_sampling_integrates_a_narrow_gaussian():
-    centre, width = np.array([1.5, -1.0]), 0.3
-    normal = stats.multivariate_normal(centre, width**2)
-    points, log_weights = sampling.sample(lambda u: normal.logpdf(u[:, :2]), N_DEVIATES)
-    logs = log_weights + normal.logpdf(points[:, :2])
-    exact = stats.multivariate_normal(centre, 1 + width**2).logpdf([0, 0])
-    assert logsumexp(logs) == pytest.approx(exact, abs=0.4)  # 256 points, 8 dimensions
-    assert_allclose(
-        np.exp(logs - logsumexp(logs)) @ points[:, :2], centre / (1 + width**2), atol=0.1
-    )
+    score, slope = index.read(points, rows), link(1.0) - link(0.0)
+    terms = index_terms(score.mean, component.calibration.expected(*score.both()), STEPS)
+    prior = terms @ at.root @ at.root.T @ terms.T + at.kernel(points, points)
+    prior += at.remainder * (item[:, None] == item)
+    t, noise = link(y), np.where(np.isnan(error), at.error, (error * slope) ** 2)
+    plain = np.setdiff1d(np.arange(12), [1, 4, 6])
+    gain = np.linalg.solve(prior[np.ix_(plain, plain)] + np.diag(noise[plain]), prior[plain]).T
+    mean = terms @ model.mean + gain @ (t - terms[:12] @ model.mean)[plain]
+    draws = rng.multivariate_normal(mean, prior - gain @ prior[plain], 200_000, method="eigh")
+    z, links = (draws[:, :12] - t) / np.sqrt(noise), tiny.evidence.links
+    density = stats.norm.logpdf(z) + np.log(slope * links.unit / np.sqrt(noise))
+    sound = np.where(side, stats.norm.logcdf(side * z), density)
+    wild = np.log(priors.wild) + log_wild(links.standardised(y), side, priors)
+    logs = np.logaddexp(sound, wild)[:, [1, 4, 6]].sum(axis=1)
+    weights = np.exp(logs - logsumexp(logs))
+    expected = np.cov(draws.T, aweights=weights)
+    spread = np.sqrt(expected.diagonal())
+    covariance = found.factor @ found.factor.T + (item[:, None] == item) * found.own
+    assert_allclose((found.mean - weights @ draws) / spread, 0, atol=0.05)
+    assert_allclose((covariance - expected) / np.outer(spread, spread), 0, atol=0.05)
+    assert_allclose(distrust, np.arange(12) == 4, atol=0.02)
 
 
 @pytest.mark.parametrize("n", [2, 30, 3000])
 def test_every_link_rises_and_more_labels_allow_more(rng, n):
     y = np.r_[0, np.maximum(rng.standard_cauchy(n - 2), 0), 1]
-    links = Links.of(Labels(np.arange(n), y, np.zeros(n)))
-    assert (np.diff(links.links) > 0).all()
-    assert logsumexp(links.log_prior) == pytest.approx(0)
-    assert len(links.links) == {2: 22, 30: 24, 3000: 27}[n]
+    links = LinkFamily.of(Labels(np.arange(n), y, np.zeros(n), y, np.arange(n), False), Priors())
+    curve = links.curve(np.exp(links.design @ rng.normal(size=links.design.shape[1])), 0.5)
+    assert (np.diff(curve) > 0).all()
+    assert {2: 2, 30: 6, 3000: 16}[n] <= len(links.knots) <= 4 + np.sqrt(n)
