@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from rankqp import Ranking, RankPriorRegressor
-from rankqp.gp import trend_fit
+from rankqp.gp.sources import trend
 
 N_LABELS, N_ROWS = 15, 135
 
@@ -91,18 +91,21 @@ def test_a_bad_ranking_costs_little_and_gets_no_credit(kind):
 
 
 @pytest.mark.parametrize("copied", [slice(N_LABELS), slice(N_LABELS, None), slice(None)])
-@pytest.mark.parametrize("jitter", [0, 0.01])
-def test_copies_of_rows_are_not_fresh_evidence(copied, jitter):
+@pytest.mark.parametrize(
+    ("jitter", "has_item", "most"), [(0, False, 1.3), (0.01, True, 1.3), (0.01, False, 2)]
+)
+def test_copies_of_rows_are_not_fresh_evidence(copied, jitter, has_item, most):
     case = Planted(0)
     expected = case.fit(case.target)
     rows = np.r_[np.arange(N_ROWS), np.arange(N_ROWS)[copied], np.arange(N_ROWS)[copied]]
     rows = case.rng.permutation(rows)
     y, scores = np.array([case.y, case.target])[:, rows]
     y, scores = [y, scores] + jitter * case.rng.normal(size=(2, len(rows)))
-    model = RankPriorRegressor().fit(case.X[rows], y, scores)
+    model = RankPriorRegressor().fit(case.X[rows], y, scores, item=rows if has_item else None)
     assert model.report_["ranking"].verdict == "helps"
-    assert case.error(model) < 1.3 * case.error(expected)
-    assert case.width(model) == pytest.approx(case.width(expected), rel=0.2)
+    assert case.error(model) < most * case.error(expected)
+    if has_item or not jitter:
+        assert case.width(model) == pytest.approx(case.width(expected), rel=0.2)
 
 
 @pytest.mark.parametrize(
@@ -324,8 +327,8 @@ def outputs(model, new, rows=slice(None)):
 @pytest.mark.parametrize("sampled", [False, True])
 def test_row_order_units_and_a_constant_column_make_no_difference(kind, sampled, monkeypatch):
     if sampled:
-        monkeypatch.setattr(trend_fit, "MAX_CENTRES", 40)
-        monkeypatch.setattr(trend_fit, "MAX_ROWS", 80)
+        monkeypatch.setattr(trend, "MAX_CENTRES", 40)
+        monkeypatch.setattr(trend, "MAX_ROWS", 80)
     case = Planted(0)
     ranking, order = GOOD[kind](case), case.rng.permutation(N_ROWS)
 
@@ -340,7 +343,7 @@ def test_row_order_units_and_a_constant_column_make_no_difference(kind, sampled,
 
 
 def test_a_long_list_gains_more_and_needs_no_square_matrix(monkeypatch):
-    monkeypatch.setattr(trend_fit, "MAX_CENTRES", 128)
+    monkeypatch.setattr(trend, "MAX_CENTRES", 128)
     short, long = Planted(0), Planted(0, n=8000)
     tracemalloc.start()
     try:

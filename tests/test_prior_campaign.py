@@ -27,7 +27,7 @@ def test_suggestions_beat_the_scores_own_order(goal, sign):
 def test_a_batch_is_not_spent_on_near_copies(goal):
     case, item = Smooth(0, 60, n_labels=15), np.r_[:15, np.repeat(np.arange(15, 60), 10)]
     X = case.X[item] + 1e-3 * case.rng.normal(size=(len(item), 3))
-    picked = fit(X, case.y[item], case.scores[item]).suggest(6, goal=goal)
+    picked = fit(X, case.y[item], case.scores[item], item=item).suggest(6, goal=goal)
     assert len(set(item[picked])) >= 5
 
 

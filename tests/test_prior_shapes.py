@@ -18,14 +18,19 @@ def first(target, n):
 
 
 def test_near_copies_do_as_well_as_exact_ones():
-    def error(case, jitter):
+    def error(case, jitter, has_item=True):
         rows = np.repeat(np.arange(100), 3)
         X = case.X[rows] + jitter * case.rng.normal(size=(300, 3))
-        return case.new_error(fit(X, case.y[rows], case.scores[rows]))
+        item = rows if has_item else None
+        return case.new_error(
+            RankPriorRegressor().fit(X, case.y[rows], case.scores[rows], item=item)
+        )
 
     cases = [Smooth(seed, 100) for seed in range(2)]
     exact, *near = (sum(error(c, jitter) for c in cases) for jitter in (0, 1e-15, 1e-6, 1e-3))
     assert near == pytest.approx([exact] * 3, rel=0.1)
+    for jitter in (1e-15, 1e-6, 1e-3):
+        assert sum(error(c, jitter, has_item=False) for c in cases) < 2 * exact
     assert exact < 1.3 * sum(c.new_error(fit(c.X, c.y, c.scores)) for c in cases)
 
 
