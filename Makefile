@@ -38,6 +38,7 @@ bench: .venv/with-bench
 	$(BIN)/python -m bench.summary results/benchmarks.json
 	$(ONE_THREAD) $(BIN)/python -m bench.sparse_growth
 	$(ONE_THREAD) $(BIN)/python -m bench.cliffs
+	$(ONE_THREAD) $(BIN)/python -m bench.steps
 
 paper convergence: .venv/with-plot
 accuracy: .venv/with-test

@@ -4,14 +4,19 @@ import argparse
 import warnings
 from pathlib import Path
 
-from bench.accuracy import field, simulated
+from bench.accuracy import field, practice, simulated
+from bench.accuracy.ablation import WITHOUT
+from bench.accuracy.summary import print_scenario
+from rankqp import RankPriorRegressor
 
-parts = [*field.SCENARIOS, *simulated.PARTS]
+scenarios = field.SCENARIOS | practice.SCENARIOS
+parts = [*scenarios, *simulated.PARTS]
 parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
 parser.add_argument("--data", type=Path, metavar="DIR", help="a folder of CSV files")
 parser.add_argument("--trials", type=int, metavar="N", help="20 with rivals, and otherwise 60")
 parser.add_argument("--first-seed", type=int, default=0, metavar="N")
+parser.add_argument("--without", choices=WITHOUT, help="a part of the model to switch off")
 options = parser.parse_args()
 if unknown := [part for part in options.parts if part not in parts]:
     parser.error(f"no part is named {unknown[0]!r}; choose from {', '.join(parts)}")
@@ -23,10 +28,12 @@ elif not any(options.data.rglob("*.csv")):
     parser.error(f"{options.data} has no .csv file")
 
 warnings.simplefilter("ignore", UserWarning)  # the trials are meant to be awkward
+if options.without:
+    RankPriorRegressor._priors = WITHOUT[options.without]
 for part in options.parts or parts:
-    n_trials = options.trials or (20 if part in field.SCENARIOS else 60)
+    n_trials = options.trials or (20 if part in scenarios else 60)
     seeds = range(options.first_seed, options.first_seed + n_trials)
-    if part in field.SCENARIOS:
-        field.print_scenario(part, options.data, seeds)
+    if part in scenarios:
+        print_scenario(part, *scenarios[part], options.data, seeds)
     else:
         simulated.PARTS[part](simulated.read_tables(options.data), seeds)

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.stats import gmean
 
 from bench.accuracy import rivals
-from bench.accuracy.tables import N_POOL, Table, crowd_tables, real_tables, shaped_tables
+from bench.accuracy.tables import (
+    N_POOL,
+    Table,
+    crowd_tables,
+    general_tables,
+    real_tables,
+    shaped_tables,
+)
 from rankqp import Ranking, RankPriorRegressor
 
 N_NEW = 300
@@ -30,8 +34,11 @@ def outcome(truth: np.ndarray, others: dict, ours: np.ndarray, interval: Any = N
 
 
 def listed(table: Table, seed: int, n: int, read: str, size: int = N_POOL) -> dict:
-    """The unlabelled rows of the table. Where we get only the order, so do the rivals."""
-    pool = table.shuffled(seed, size)
+    return scored_on_the_rest(table.shuffled(seed, size), n, read)
+
+
+def scored_on_the_rest(pool: Table, n: int, read: str = "from_estimates") -> dict:
+    """The first n rows are labelled. Where we get only the order, so do the rivals."""
     model = RankPriorRegressor().fit(pool.X, pool.labels(n), ranking=pool.ranking(read))
     proxies = pool.proxies if read == "from_estimates" else rivals.normal_scores(pool.proxies)
     others = rivals.with_proxies(rivals.encoded(pool.X), pool.y[:n], proxies)
@@ -144,6 +151,9 @@ SCENARIOS: dict[str, tuple[Callable[[Table, int], dict], Callable]] = {
     "estimates-80": (partial(listed, n=80, read="from_estimates"), real_tables),
     "order-20": (partial(listed, n=20, read="from_scores"), real_tables),
     "order-80": (partial(listed, n=80, read="from_scores"), real_tables),
+    "general-20": (partial(listed, n=20, read="from_estimates"), general_tables),
+    "general-80": (partial(listed, n=80, read="from_estimates"), general_tables),
+    "general-order": (partial(listed, n=20, read="from_scores"), general_tables),
     "scored": (partial(new_rows, scored=True), real_tables),
     "unscored": (partial(new_rows, scored=False), real_tables),
     "shapes-30": (partial(listed, n=30, read="from_scores"), shaped_tables),
@@ -154,24 +164,3 @@ SCENARIOS: dict[str, tuple[Callable[[Table, int], dict], Callable]] = {
     "chosen": (chosen, real_tables),
     "validate": (validated, real_tables),
 }
-
-
-def print_scenario(name: str, folder: Path | None, seeds: range) -> None:
-    trial, read = SCENARIOS[name]
-    if not (tables := read(folder)):
-        print(f"{name}: no table for it was given")
-        return
-    means = pd.DataFrame(
-        {
-            key: pd.DataFrame([trial(table, seed) for seed in seeds]).mean()
-            for key, table in tables.items()
-        }
-    ).T
-    covered, errors = means.filter(like="@").mean(), means.filter(regex="^[^@]")
-    ratios = errors.pop("rankqp") / errors.min(axis=1)
-    line = f"{name}: {gmean(ratios):.3f}, worst {ratios.max():.2f}"
-    if len(covered):
-        line += ", coverage {:.2f}, at the ends {:.2f} and {:.2f}".format(*covered)
-    print(
-        line, "\n   ", ", ".join(f"{key} {ratio:.2f}" for key, ratio in ratios.items()), flush=True
-    )

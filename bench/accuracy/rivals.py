@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import expit, log_ndtr, ndtri
@@ -51,6 +51,61 @@ def process(Z: np.ndarray, y: np.ndarray, proxies: np.ndarray | None = None) -> 
                 evidence.append(-0.5 * ((n - 1) * np.log(misfit) + np.log(spectrum).sum()))
                 predictions.append(y.mean() + cross @ (rotated / spectrum))
     return np.average(predictions, axis=0, weights=np.exp(np.array(evidence) - max(evidence)))
+
+
+def linear_kernel(block) -> np.ndarray:
+    A = (
+        block.toarray()
+        if sparse.issparse(block)
+        else np.asarray(block, float).reshape(len(block), -1)
+    )
+    A = A - A.mean(axis=0)
+    return A @ A.T / (np.sum(A**2) / len(A) or 1)
+
+
+def tanimoto(bits) -> np.ndarray:
+    shared = (bits.astype(float) @ bits.T).toarray()
+    return shared / np.maximum(np.add.outer(shared.diagonal(), shared.diagonal()) - shared, 1)
+
+
+def kernels(X, proxies: np.ndarray) -> list[np.ndarray]:
+    """One for the proxies, each text column and the numbers together; and one that bends."""
+    found = [linear_kernel(standardised(proxies))]
+    if sparse.issparse(X):
+        return [*found, linear_kernel(X), tanimoto(X)]
+    found += [linear_kernel(pd.get_dummies(X[name])) for name in X.select_dtypes(exclude="number")]
+    if X.select_dtypes("number").shape[1]:
+        found.append(line := linear_kernel(standardised(X.select_dtypes("number").to_numpy(float))))
+        found.append(np.exp(line - np.add.outer(line.diagonal(), line.diagonal()) / 2))
+    return found
+
+
+def mixed(
+    parts: list[np.ndarray], y: np.ndarray, error: np.ndarray | float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """A mixed model, with a variance for each kernel: the mean, and a new label's deviation."""
+    n, t, known = len(y), (y - y.mean()) / y.std(), np.eye(len(y)) * (error / y.std()) ** 2
+    own, start = (
+        np.array([*(K[:n, :n] for K in parts), np.eye(n)]),
+        np.log([0.5, *[0.15] * (len(parts) - 1), 0.3]),
+    )
+
+    def cost(p: np.ndarray) -> tuple[float, np.ndarray]:
+        factor = linalg.cho_factor(1 + known + np.tensordot(np.exp(p), own, 1))
+        inverse = linalg.cho_solve(factor, np.eye(n))
+        slope = np.exp(p) * np.tensordot(own, inverse - np.outer(inverse @ t, inverse @ t)) / 2
+        value = t @ inverse @ t / 2 + np.log(factor[0].diagonal()).sum()
+        return value + np.sum((p - start) ** 2) / 4.5, slope + (p - start) / 2.25
+
+    variances = np.exp(
+        minimize(
+            cost, start, jac=True, method="L-BFGS-B", bounds=[(-14, 6)] * len(start), tol=1e-5
+        ).x
+    )
+    prior = 1 + np.tensordot(variances[:-1], parts, 1)
+    gain = np.linalg.solve(1 + known + np.tensordot(variances, own, 1), prior[:n, n:]).T
+    variance = prior.diagonal()[n:] - np.sum(gain * prior[n:, :n], axis=1) + variances[-1]
+    return y.mean() + y.std() * gain @ t, y.std() * np.sqrt(variance)
 
 
 def forest(A: np.ndarray, y: np.ndarray) -> RandomForestRegressor:

@@ -10,6 +10,8 @@ from scipy import sparse
 from rankqp import Ranking
 
 N_POOL = 300  # rows given to a fit
+# No prior of the labels' model or of the kernel was chosen on these.
+HELD_OUT = "binding college esol exam lipophilicity pdz3 serum storms tem1 topicalchat"
 
 
 class Table(NamedTuple):
@@ -42,9 +44,9 @@ def from_frame(frame: pd.DataFrame) -> Table:
     return Table(X, proxies.to_numpy(float), frame["target"].to_numpy(float))
 
 
-def real_tables(folder: Path | None) -> dict[str, Table]:
+def real_tables(folder: Path | None, patterns: Any = ("*.csv", "field/*.csv")) -> dict[str, Table]:
     found = {}
-    for path in sorted(folder.rglob("*.csv")) if folder else ():
+    for path in sorted(path for each in patterns for path in folder.glob(each)) if folder else ():
         frame = pd.read_csv(path)
         if frame.columns.str.startswith("proxy").any():
             found[path.stem] = table = from_frame(frame)
@@ -54,6 +56,38 @@ def real_tables(folder: Path | None) -> dict[str, Table]:
                     bits[row, np.array(text.split(), dtype=int)] = 1
                 found[f"{path.stem}-bits"] = table._replace(X=sparse.csr_array(bits))
     return found
+
+
+def general_tables(folder: Path | None) -> dict[str, Table]:
+    return real_tables(folder, ["general/*.csv"])
+
+
+def text_tables(folder: Path | None) -> dict[str, Table]:
+    """Model judges' scores of texts, with 384 columns of sentence embedding."""
+    found = {}
+    for path in sorted(folder.glob("text/*.npz")) if folder else ():
+        table, stored = from_frame(pd.read_csv(path.with_suffix(".csv"))), np.load(path)
+        embedding = pd.DataFrame(stored["embedding"] * stored["scale"]).add_prefix("e")
+        found[path.stem] = table._replace(X=pd.concat([embedding, table.X], axis=1))
+    return found
+
+
+def variant_tables(folder: Path | None) -> dict[str, Table]:
+    """Proteins with several mutations: a column for each mutation, and one for each site."""
+    found = {}
+    for path in sorted(folder.glob("variants/*.csv")) if folder else ():
+        frame = pd.read_csv(path)
+        names = frame["variant"] + "," + frame["variant"].str.replace("[A-Z]", "", regex=True)
+        names = names.str.split(",").explode()
+        X = sparse.csr_array((np.ones(len(names)), (names.index, pd.factorize(names)[0])))
+        found[path.stem] = from_frame(frame)._replace(X=X)
+    return found
+
+
+def named(names: str, folder: Path | None) -> dict[str, Table]:
+    """Those of these tables that the folder has."""
+    tables = real_tables(folder) | general_tables(folder) | variant_tables(folder)
+    return {name: tables[name] for name in names.split() if name in tables}
 
 
 def shaped_tables(_: Path | None) -> dict[str, Table]:
