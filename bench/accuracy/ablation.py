@@ -11,17 +11,15 @@ def kernels(**changes) -> Priors:
 
 
 WITHOUT = {
-    "link": Priors(skew=1e-9, kurtosis=1e-9, roughness=1e-9, ranks=1e-9),
+    "link": Priors(skew=1e-9, kurtosis=1e-9, ranks=1e-9),
     "link-skew": Priors(skew=1e-9),
     "link-kurtosis": Priors(kurtosis=1e-9),
-    "link-roughness": Priors(roughness=1e-9),
     "link-ranks": Priors(ranks=1e-9),
     "caution": Priors(caution=1e-9),
     "spacing": Priors(spacing=0.0, spacing_variance=NOTHING),
     "loading": Priors(loading=1.0, loading_variance=NOTHING),
     "curvature": Priors(curvature=NOTHING),
     "trend-error": Priors(trend_error=0.0),
-    "inheritance": Priors(inherited=0.0),
     "heavy-tails": Priors(noise_tails=1e5),
     "labels-alone": Priors(related_odds=1e100),
     "reweighing": Priors(source_variance=1e-9),

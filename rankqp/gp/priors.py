@@ -63,13 +63,11 @@ class Priors(NamedTuple):
     )
     alone: float = 4.5  # with no index, a factor on the discrepancy
     trend_error: float = 5.0  # that factor grows by this times the variance of the trend's error
-    inherited: float = 0.4  # the share of the trend's log relevances that the discrepancy expects
     noise: LogNormal = LogNormal(0.35, 1.15)
 
     # The link's log slope, as a function of a label's normal score.
     skew: float = 0.12
     kurtosis: float = 0.1
-    roughness: float = 0.07
     ranks: float = 0.2  # towards the link that makes the labels normal
     link_tails: float = 3.0
     caution: float = 100.0  # labels' worth of belief that a link goes on at its mean slope or more

@@ -1,7 +1,8 @@
 """The link from y to the latent scale, as in a warped process (Snelson and others, 2004).
 
-It is piecewise linear between some of the labels. Its log slope is a smooth function of their
-normal scores, with heavy-tailed coefficients: nearly level, unless the labels insist.
+It is piecewise linear between some of the labels. Its log slope has three parts: skewness and
+kurtosis, as functions of their normal scores, and the link that makes them normal. The coefficients
+have heavy tails, so it is nearly straight unless the labels insist.
 """
 
 from __future__ import annotations
@@ -19,7 +20,6 @@ from rankqp.inputs.checks import Floats
 MOST_PIECES = 24
 NEAR_TIE = 1e-9  # in standard deviations: closer labels share a knot
 FARTHEST = 1e40  # likewise: no square of a label may overflow
-BUMPS = np.linspace(-3, 3, 7)  # of the rough part
 SCALE_SPREAD = 5.0  # of the logarithm of the link's scale, which the labels alone fix
 
 
@@ -85,9 +85,7 @@ def _design(knots: Floats, scores: Floats, counts: Floats, priors: Priors) -> Fl
     gaps[[0, -1]] = np.minimum(gaps, 2 * beside)[[0, -1]]
     normalising = np.log(np.diff(scores) / (gaps + beside / counts)).clip(-5, 5)
     normalising -= np.median(normalising)
-    bumps = np.exp(-((middles[:, None] - BUMPS) ** 2))
-    local = np.c_[priors.ranks * normalising, priors.roughness * bumps]
-    local = np.pad(local, ((1, 1), (0, 0)), "edge")
+    local = priors.ranks * np.pad(normalising, 1, "edge")
     u = np.r_[scores[0], middles, scores[-1]]
     shapes = priors.skew * u, priors.kurtosis * 2 * (np.hypot(1, u) - np.sqrt(2))
     return np.column_stack([np.full(len(u), SCALE_SPREAD), *shapes, local])

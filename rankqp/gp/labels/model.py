@@ -20,7 +20,7 @@ from rankqp.gp.labels.link import SCALE_SPREAD
 from rankqp.gp.process.kernel import Kernel
 from rankqp.gp.process.linalg import dot
 from rankqp.gp.process.points import Points
-from rankqp.gp.process.tuning import N_SHARED, gaussian_cost
+from rankqp.gp.process.tuning import gaussian_cost
 from rankqp.gp.sources.index import Index
 from rankqp.gp.sources.trend import LatentScore
 from rankqp.inputs.checks import Floats, Indices
@@ -65,8 +65,6 @@ class LabelModel:
         self.medians[1:3] *= [0.25, 1] if has_remainder else [1, 0]
         self.spreads[0] *= abs(sign)  # with no index, the link's scale does the same
         self.ends = np.cumsum([N_VARIANCES, links.design.shape[1]])
-        self.centre = np.zeros(len(kernels.spreads))
-        self.centre[N_SHARED:] = priors.inherited * index.relevances
         n = kernels.points.n_rows
         informed = np.r_[n / 6, n / 6, n / 6, 1, 1, 1] * self.spreads**2
         by_link = 2 * n * np.mean(links.design**2, axis=0)
@@ -81,7 +79,7 @@ class LabelModel:
         variances = np.r_[OFFSET_VARIANCE, 1, loading, spacing, np.full(len(STEPS), bend)]
         return Hyperparameters(
             np.exp((self.links.design @ link).clip(-80, 80)),
-            self.kernels.at(kernel + self.centre, factor * self.kernel_factor),
+            self.kernels.at(kernel, factor * self.kernel_factor),
             factor * error,
             factor * remainder,
             self.directions * np.sqrt(variances),

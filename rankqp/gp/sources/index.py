@@ -25,7 +25,6 @@ class Index(NamedTuple):
     pool: Pool
     trend: Trend
     scores: Scores
-    relevances: Floats | float  # the trend's deviates for the columns
     log_odds: float  # the prior's, against the labels alone
     whitening: Floats
     factor: Floats  # these two give the trend's error, as in `FittedTrend`
@@ -34,14 +33,14 @@ class Index(NamedTuple):
     @classmethod
     def none(cls, points: Points, n_sources: int) -> Index:
         pool, scores = Pool(np.zeros(n_sources)), Scores.none(points.n_rows)
-        return cls(pool, Trend.flat(points), scores, 0, 0, np.zeros((0, 0)), np.zeros((1, 0)))
+        return cls(pool, Trend.flat(points), scores, 0.0, np.zeros((0, 0)), np.zeros((1, 0)))
 
     @classmethod
     def of(
         cls, space: Space, pool: Pool, scores: Scores, priors: Priors, n_sources: int = 1
     ) -> Index:
         """Scores that the features cannot predict are more often junk."""
-        trend, scores, relevances, log_bayes_factor, whitening, factor = fit_trend(
+        trend, scores, log_bayes_factor, whitening, factor = fit_trend(
             space, scores, priors, n_sources
         )
         structured = expit(log_bayes_factor)
@@ -49,7 +48,7 @@ class Index(NamedTuple):
             chance * structured + (1 - chance) * (1 - structured) for chance in priors.structured
         )
         log_odds = np.log(priors.related_odds * related / unrelated)
-        return cls(pool, trend, scores, relevances, log_odds, whitening, factor)
+        return cls(pool, trend, scores, log_odds, whitening, factor)
 
     def read(self, points: Points, rows: Indices) -> LatentScore:
         return self.trend.read(points.take(rows), self.scores.take(rows), are_new=False)

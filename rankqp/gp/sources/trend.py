@@ -14,7 +14,7 @@ from rankqp.gp.process.kernel import Kernel
 from rankqp.gp.process.linalg import dot, inner
 from rankqp.gp.process.points import Points, blocks, even_sample, originals
 from rankqp.gp.process.regression import Basis, regress
-from rankqp.gp.process.tuning import N_SHARED, Space, gaussian_cost, most_probable
+from rankqp.gp.process.tuning import Space, gaussian_cost, most_probable
 from rankqp.gp.sources.scores import Scores
 from rankqp.inputs.checks import Floats
 
@@ -75,7 +75,6 @@ class Trend(NamedTuple):
 class FittedTrend(NamedTuple):
     trend: Trend
     scores: Scores  # less their groups' offsets
-    relevances: Floats  # the columns' deviates
     log_bayes_factor: float  # against scores that the features cannot predict
     whitening: Floats  # of the trend's basis
     factor: Floats  # of g's covariance about its mean over the rows, for an offset and that basis
@@ -131,9 +130,7 @@ def fit_trend(space: Space, scores: Scores, priors: Priors, n_sources: int = 1) 
             value=level + scores.centred(np.c_[scores.value - level], weight)[:, 0]
         )
     white = gaussian_cost(known + np.eye(len(few)), value)[0]
-    return FittedTrend(
-        trend, scores, deviates[2 + N_SHARED :], white - least, basis.whitening, factor
-    )
+    return FittedTrend(trend, scores, white - least, basis.whitening, factor)
 
 
 def _conditioned(
