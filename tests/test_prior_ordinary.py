@@ -101,6 +101,17 @@ def test_up_to_a_tenth_of_the_labels_may_be_wild(n_wild, is_ranked):
     assert rms((found - 5 - case.target)[400:]) < 1.5 * clean
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n", [30, 100])
+def test_a_link_does_not_bend_to_absorb_labels_in_too_small_a_unit(seed, n):
+    case = Smooth(seed, 300, n_labels=n)
+    y, ranking = case.y + 5, Ranking.from_estimates(case.scores)
+    clean = rms((fit(case.X, y, ranking).transduction_ - 5 - case.target)[n:])
+    y[: n // 10] /= 1000
+    with pytest.warns(OutlierWarning, match="at row 0,"):
+        assert rms((fit(case.X, y, ranking).transduction_ - 5 - case.target)[n:]) < 1.5 * clean
+
+
 def test_a_few_actives_that_the_ranking_supports_are_not_wild(rng):
     X, scores = rng.normal(size=(300, 3)), rng.normal(size=300)
     target = 5.0 * (scores > 1.2) + 0.05 * rng.normal(size=300)

@@ -118,6 +118,23 @@ def test_an_exact_label_is_its_estimate_unless_it_is_wild():
     assert model.transduction_[3] == pytest.approx(case.target[3], abs=0.5)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_exact_label_is_pinned_even_at_an_end_of_the_link(seed):
+    case = Smooth(seed)
+    true = fit(case.X, np.exp(1.5 * case.y), case.scores, error=0).posterior(noise=False)
+    assert_allclose(true.mean()[:25], np.exp(1.5 * case.y[:25]), atol=1e-3)
+    assert true.std()[:25].max() < 0.01
+
+
+def test_other_labels_large_errors_do_not_push_a_precise_one_from_a_limit():
+    case = Smooth(0)
+    y = np.exp(2 * case.y)
+    y[3] *= 1e6
+    with pytest.warns(OutlierWarning, match="at row 3,"):
+        model = fit(case.X, y, case.scores, limits=(0, None), error=0.05 * y)
+    assert_allclose(model.transduction_[4:25], y[4:25], rtol=0.15)
+
+
 def test_knowing_which_labels_are_noisy_lowers_the_error():
     errors, error = np.zeros(2), np.where(np.arange(150) < 15, 0.0, 1.5)
     for case in (Smooth(seed, n_labels=60) for seed in range(3)):

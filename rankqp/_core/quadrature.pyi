@@ -7,6 +7,7 @@ def image_moments(
     scale: Floats,
     nodes: Floats,
     weights: Floats,
+    shift: Floats,
     low: float,
     high: float,
 ) -> Floats: ...

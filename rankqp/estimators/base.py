@@ -151,6 +151,6 @@ def _recorded(value: Any) -> Any:
         return value if math.isfinite(value) else str(value)
     if isinstance(value, Mapping):
         return {str(key): _recorded(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range) and all(map(np.isscalar, value)):
+    if isinstance(value, list | tuple | range) and all(v is None or np.isscalar(v) for v in value):
         return [_recorded(item) for item in value]
     return f"<{type(value).__name__}>"

@@ -43,6 +43,7 @@ class Remainders(NamedTuple):
     mean: Floats
     factor: Floats
     variance: Floats
+    left: Floats  # the share of the item's prior variance that this is
     bias: Floats  # of a new measurement, so that a curved link cannot move a precise label
 
 
@@ -102,15 +103,15 @@ class Component(NamedTuple):
     def student_nodes(self) -> Floats:
         return stdtrit(self.dof, ndtr(self.nodes))
 
-    def cdf(self, value: Floats, location: Floats, scale: Floats, error: float) -> Floats:
+    def cdf(self, value: Floats, location: Floats, scale: Floats, error: Floats) -> Floats:
         """Of y plus a normal error. The quadrature is over the narrower of the two."""
         link, weights = self.inverse_link.inverse(), node_weights(self.nodes)
-        if not error:
+        if not error.any():
             return stdtr(self.dof, (link(value) - location) / scale)
         images = self.inverse_link(location[:, None] + scale[:, None] * self.student_nodes())
-        found = dot(ndtr((value[:, None] - images) / error), weights)
+        found = dot(ndtr((value[:, None] - images) / error[:, None]), weights)
         wide = self.inverse_link(location + scale) - self.inverse_link(location - scale) > 2 * error
-        latent = link(value[wide, None] - error * self.nodes) - location[wide, None]
+        latent = link(value[wide, None] - error[wide, None] * self.nodes) - location[wide, None]
         found[wide] = dot(stdtr(self.dof, latent / scale[wide, None]), weights)
         return found
 

@@ -34,7 +34,7 @@ class Curve(NamedTuple):
 
     def expected(self, mean: Floats, variance: Floats, nodes: Floats = NODES) -> Floats:
         """The mean of a normal variable's image."""
-        rule = nodes, node_weights(nodes)
+        rule = nodes, node_weights(nodes), np.zeros(len(mean))
         return image_moments(*self, mean, np.sqrt(variance), *rule, -np.inf, np.inf)[0]
 
 

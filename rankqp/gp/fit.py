@@ -12,7 +12,7 @@ from rankqp.gp.curves import Curve
 from rankqp.gp.labels.conditioning import condition
 from rankqp.gp.labels.evidence import Evidence
 from rankqp.gp.labels.inference import Candidate, infer
-from rankqp.gp.labels.likelihood import Labels
+from rankqp.gp.labels.likelihood import DISTRUSTED, Labels
 from rankqp.gp.predictor import LatentView, Predictor
 from rankqp.gp.priors import Priors
 from rankqp.gp.process.points import even_sample
@@ -142,11 +142,12 @@ class RankedTable:
         parts = (condition(evidence, candidates[k], self.sample) for k in kept)
         components, remainders, distrust = zip(*parts, strict=True)
         scores = [candidates[k].followed.scores for k in kept]
-        errors = np.nan_to_num(evidence.labels.error)
+        doubted = np.average(distrust, axis=0, weights=weights)
+        errors = np.nan_to_num(evidence.labels.error[doubted <= max(DISTRUSTED, doubted.min())])
         error = np.hypot.reduce(errors) / np.sqrt(len(errors))
         predictor = self._predictor(weights, components, limits)._replace(error=error)
         view = self._view(predictor, scores, list(remainders))
-        return Outcome(view, np.average(distrust, axis=0, weights=weights), hypotheses)
+        return Outcome(view, doubted, hypotheses)
 
     def fit(self, labels: Labels | None, limits: Floats) -> Outcome:
         """Labels that are all equal fix y, and leave only the ranking's own latent scale."""

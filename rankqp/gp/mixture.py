@@ -24,7 +24,7 @@ MOST_STEPS, TOLERANCE = 60, 1e-11  # of the search for a quantile
 class Mixture:
     def __init__(self, view: LatentView) -> None:
         self.view, self.n_rows = view, view.n_rows
-        _, _, self.weights, self.components, self.limits, error = view.predictor
+        _, _, self.weights, self.components, self.limits, error, _ = view.predictor
         self.error = error * view.noise
 
     @cached_property
@@ -39,6 +39,15 @@ class Mixture:
         return found
 
     @cached_property
+    def errors(self) -> Floats:
+        """Each row's known error. Near a limit there is no room for much of one."""
+        if not self.error:
+            return np.zeros(self.n_rows)
+        (low, high), middle = self.limits, self.components[0].inverse_link(self.margins[0, 0])
+        room = np.minimum(middle - low, high - middle).clip(1e-9 * self.error, 1e9 * self.error)
+        return self.error * np.tanh(room / (self.view.predictor.room * self.error))
+
+    @cached_property
     def moments(self) -> tuple[Floats, Floats]:
         """The mean and the standard deviation. Only a limit lets a known error move the mean."""
         (low, high), parts, shares = self.limits, [], []
@@ -46,11 +55,11 @@ class Mixture:
         for weight, each, location, scale in self._parts():
             (x, y), nodes = each.inverse_link, each.student_nodes()
             weights, errors = node_weights(each.nodes), each.nodes if is_clipped else np.zeros(1)
-            for error in self.error * errors:
-                parts += [image_moments(x, y + error, location, scale, nodes, weights, low, high)]
+            for shift in np.outer(errors, self.errors):
+                parts += [image_moments(x, y, location, scale, nodes, weights, shift, low, high)]
             shares.append(weight * node_weights(errors))
         (means, spreads), weights = np.swapaxes(parts, 0, 1), np.concatenate(shares)[:, None]
-        spreads = np.hypot(spreads, 0 if is_clipped else self.error)
+        spreads = np.hypot(spreads, 0 if is_clipped else self.errors)
         mean = (means[0] + np.sum(weights * (means - means[0]), axis=0)).clip(low, high)
         return mean, np.hypot.reduce(np.sqrt(weights) * np.hypot(spreads, means - mean), axis=0)
 
@@ -72,7 +81,7 @@ class Mixture:
         tails = [levels / 2, np.minimum(0.5 + levels / 2, 1 - 2**-53)] if self.error else [levels]
         ends = [
             each.inverse_link(location + scale * stdtrit(each.dof, p)[level])
-            + self.error * ndtri(p)[level]
+            + self.errors * ndtri(p)[level]
             for _, each, location, scale in self._parts()
             for p in tails
         ]
@@ -101,7 +110,7 @@ class Mixture:
                 value = latent.mean + scales[k][picked, None] * value
                 values[picked] = self.components[k].inverse_link(value)
             if self.error:
-                values += self.error * rng.standard_normal(values.shape)
+                values += self.errors[rows] * rng.standard_normal(values.shape)
             yield rows, values.clip(*self.limits, out=values)
 
     def sample(self, n: int, rng: np.random.Generator) -> Floats:
@@ -117,8 +126,8 @@ class Mixture:
     def _unclipped_cdf(self, value: Floats, rows: Indices) -> Floats:
         total = np.zeros(len(value))
         for (weight, each, location, scale), part in product(self._parts(), blocks(len(rows))):
-            margin = location[rows[part]], scale[rows[part]]
-            total[part] += weight * each.cdf(value[part], margin[0], margin[1], self.error)
+            at = rows[part]
+            total[part] += weight * each.cdf(value[part], location[at], scale[at], self.errors[at])
         return total
 
 

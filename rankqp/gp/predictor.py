@@ -23,6 +23,7 @@ class Predictor(NamedTuple):
     components: tuple[Component, ...]
     limits: Floats  # (low, high); equal if the labels were
     error: float  # the root mean square of the known errors, which is added after the link
+    room: float = 3.0  # within so many of those errors of a limit, the error shrinks
 
     def view(self, cells: Cells, given: Mapping[int, Floats], noise: bool) -> LatentView:
         """Of new rows, with their own scores from some of the sources."""
@@ -70,10 +71,11 @@ class LatentView(NamedTuple):
         found = component.latent(self.points, self.scores[k], are_new=self.item is None)
         found.own[:] += (component.remoteness * self.outside) ** 2
         if self.item is not None and self.remainders is not None:
-            items, mean, factor, variance, bias = self.remainders[k]
+            items, mean, factor, variance, left, bias = self.remainders[k]
             at = np.searchsorted(items, self.item).clip(max=len(items) - 1)
             rows = np.flatnonzero(items[at] == self.item)
             found.mean[rows] += mean[at[rows]] + self.noise * bias[at[rows]]
             found.factor[rows, :-1] += factor[at[rows]]
+            found.factor[rows, -1] *= left[at[rows]]  # its own label is no extrapolation
             found.own[rows] = variance[at[rows]]
         return found if self.noise else found._replace(noise=0 * found.noise)

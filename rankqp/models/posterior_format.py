@@ -76,9 +76,9 @@ COMPONENT = Group(
 
 
 def to_arrays(predictor: Predictor) -> dict[str, Any]:
-    scaling, scales, weights, components, limits, error = predictor
+    scaling, scales, weights, components, limits, error, room = predictor
     parts = [("weights", "", weights), ("limits", "", limits), ("scaling", SCALING, scaling)]
-    parts += [("error", "", error)]
+    parts += [("error", "", error), ("room", "", room)]
     parts += [(f"source{k}", SOURCE, scale) for k, scale in scales.items()]
     parts += [(f"component{k}", COMPONENT, each) for k, each in enumerate(components)]
     return {name: value for part in parts for name, value in _flattened(*part)}
@@ -100,8 +100,8 @@ def from_arrays(arrays: dict[str, Any], scaled_sources: list[int], n_sources: in
     scales = {k: built(f"source{k}", SOURCE) for k in scaled_sources}
     weights = built("weights", "n")
     components = tuple(built(f"component{k}", COMPONENT) for k in range(len(weights)))
-    limits, error = built("limits", "TWO"), built("error", "")
-    return Predictor(built("scaling", SCALING), scales, weights, components, limits, error)
+    rest = built("limits", "TWO"), built("error", ""), built("room", "")
+    return Predictor(built("scaling", SCALING), scales, weights, components, *rest)
 
 
 def _flattened(name: str, spec: Any, value: Any) -> Iterator[tuple[str, Any]]:

@@ -139,6 +139,13 @@ def mean_and_std(path, X, scores=None):
         scale = np.sqrt((1 - own["revealed"] * (1 - left)) ** 2 * shared + a + b * v)
         t = stats.t.ppf(stats.norm.cdf(nodes), own["dof"])
         y = curve(own, "inverse_link", m[:, None] + scale[:, None] * t)
-        y = (y[:, :, None] + file["error"] * nodes).clip(*file["limits"])
+        if k == 0:
+            middle, (low, high) = curve(own, "inverse_link", m), file["limits"]
+            room, error = (
+                np.minimum(middle - low, high - middle).clip(0, 1e99),
+                file["error"] + 1e-99,
+            )
+            error = error * np.tanh(room / (file["room"] * error))
+        y = (y[:, :, None] + error[:, None, None] * nodes).clip(*file["limits"])
         moments += weight * np.array([y, y**2]) @ rule @ rule
     return moments[0], np.sqrt(np.maximum(moments[1] - moments[0] ** 2, 0))

@@ -64,6 +64,7 @@ def condition(evidence: Evidence, candidate: Candidate, sample: Indices) -> Cond
         gain * (fit.items.value - dot(features, coef)),
         -gain[:, None] * dot(features, factor),
         fit.items.variance,
+        1 - gain,
         (observed.by_item(is_precise) > 0) * _unbiasing(inverse_link, level, noise),
     )
     coef[:n_terms] = model.mean + at.root @ coef[:n_terms]

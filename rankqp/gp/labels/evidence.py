@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankqp.gp.labels.likelihood import DISTRUSTED, Labels, Sites, log_wild, tilted
+from rankqp.gp.labels.likelihood import Labels, log_wild, tilted
 from rankqp.gp.labels.link import LinkFamily
 from rankqp.gp.priors import Priors
 from rankqp.gp.process.points import even_sample, originals
@@ -40,12 +40,8 @@ class Evidence:
             is_tied * min(np.median(np.diff(np.r_[levels, levels[-1] + 1])), 1) / np.sqrt(12)
         )
         self.wild = count * np.log(priors.wild) + log_wild(x, labels.side, priors)
-        # Fits that first distrust the far labels, and that first believe them, can end far apart.
         variance, is_bound = np.full(len(x), FIRST_VARIANCE), labels.side != 0
-        wary = tilted(x, variance, variance, labels.side, self.wild + SUSPICION, 1e3)[0]
-        self.starts = [wary]
-        if np.any((1 - wary.trust > DISTRUSTED) & ~is_bound):
-            self.starts.append(Sites(*np.where(is_bound, wary, [[0], [0], [0], [1]])))
+        self.wary = wary = tilted(x, variance, variance, labels.side, self.wild + SUSPICION, 1e3)[0]
         # For plain regressions on the sources. A bound counts as the mean of what it allows.
         expected = np.where(is_bound, (x + wary.shift * variance**0.5) / (1 + wary.extra), x)
         self.ranks = normal_scores(expected[self.tuned])

@@ -11,7 +11,7 @@ from rankqp.gp.component import STEPS, index_terms
 from rankqp.gp.curves import Curve
 from rankqp.gp.labels.calibration import Calibration, in_units_of
 from rankqp.gp.labels.evidence import Evidence
-from rankqp.gp.labels.likelihood import Sites, tilted
+from rankqp.gp.labels.likelihood import DISTRUSTED, Sites, tilted
 from rankqp.gp.labels.model import Hyperparameters, LabelModel, Observed
 from rankqp.gp.process.linalg import dot
 from rankqp.gp.process.points import Points, even_sample
@@ -96,11 +96,17 @@ class Candidate(NamedTuple):
 
 
 def infer(evidence: Evidence, index: Index, sign: int) -> Candidate:
-    """`sign` is 1 or −1 for the way up that the index is read, and 0 for the labels alone."""
+    """`sign` is 1 or −1 for the way up that the index is read, and 0 for the labels alone.
+
+    Fits that first distrust some labels, and that first believe them, can end far apart.
+    """
     tuned = evidence.labels.rows[evidence.tuned]
     unscored = np.mean(1 / (1 + index.trend.residual * index.scores.precision[tuned]) ** 2)
-    model = LabelModel(evidence, index, sign, float(unscored))
-    fits = (_inferred(evidence, index, model, start) for start in evidence.starts)
+    model, wary = LabelModel(evidence, index, sign, float(unscored)), evidence.wary
+    plain = Sites(*np.where(evidence.labels.side != 0, wary, [[0], [0], [0], [1]]))
+    tried = plain, _suspicious(evidence, index, model), wary
+    starts = {(1 - start.trust > DISTRUSTED).tobytes(): start for start in tried}
+    fits = (_inferred(evidence, index, model, start) for start in starts.values())
     return max(fits, key=lambda fit: fit.log_evidence)
 
 
@@ -123,23 +129,42 @@ def observe(
     )
 
 
-def _inferred(evidence: Evidence, index: Index, model: LabelModel, start: Sites) -> Candidate:
-    labels, sites = evidence.labels.take(evidence.tuned), start.take(evidence.tuned)
-    wild, dof, estimate = evidence.wild[evidence.tuned], evidence.priors.noise_tails, index.estimate
-    x, error = (
-        evidence.links.standardised(labels.y),
-        np.nan_to_num(labels.error / evidence.links.unit),
-    )
-    weight = sites.trust * (labels.side == 0) / (1 + 4 * error.clip(max=1e20) ** 2) ** 2 + 1e-100
+def _begun(
+    evidence: Evidence, index: Index, model: LabelModel, sites: Sites
+) -> tuple[Curve | None, Floats, Conditional]:
+    """The source's estimate in units of y, the first deviates, and the regression at those."""
+    labels, links, estimate = evidence.labels.take(evidence.tuned), evidence.links, index.estimate
+    error = np.nan_to_num(labels.error / links.unit).clip(max=1e20)
+    weight = sites.trust * (labels.side == 0) / (1 + 4 * error**2) ** 2 + 1e-100
     if estimate is not None:
         score = index.read(evidence.space.points, labels.rows)
-        estimate = in_units_of(x, weight, estimate, score, model.sign)
+        estimate = in_units_of(links.standardised(labels.y), weight, estimate, score, model.sign)
     observed = observe(evidence, evidence.tuned, index, model, estimate)
-    deviates = observed.start(weight)
-    if error.any():  # the first link is straight, so any pivot will do
-        at = model.at(deviates)
-        given = Conditional(observed, at, observed.points, observed.calibration.at(at.slopes)[0])
-        given.move_pivots(sites, evidence.links.curve(at.slopes, 0.0))
+    at = model.at(deviates := observed.start(weight))
+    given = Conditional(observed, at, observed.points, observed.calibration.at(at.slopes)[0])
+    given.move_pivots(sites, links.curve(at.slopes, 0.0))  # the link is straight: any pivot will do
+    return estimate, deviates, given
+
+
+def _suspicious(evidence: Evidence, index: Index, model: LabelModel) -> Sites:
+    """Wary also of labels far from what the others predict, which a link could bend to absorb."""
+    tuned, sites = evidence.tuned, np.array(evidence.wary)
+    given = _begun(evidence, index, model, evidence.wary.take(tuned))[2]
+    residual = given.value - given.regress(evidence.wary.take(tuned)).cavity_mean
+    residual -= np.median(residual)
+    known = given.error * ~given.observed.is_unknown
+    variance = (2 * np.median(np.abs(residual))) ** 2 + known + 1e-12
+    side, wild = given.observed.labels.side, evidence.wild[tuned] - given.log_slope
+    found = tilted(residual, variance, variance, side, wild, 1e3)[0]
+    is_far = (1 - found.trust > DISTRUSTED) & (side == 0)
+    sites[:, tuned[is_far]] = found.take(is_far)
+    return Sites(*sites)
+
+
+def _inferred(evidence: Evidence, index: Index, model: LabelModel, start: Sites) -> Candidate:
+    sites, wild = start.take(evidence.tuned), evidence.wild[evidence.tuned]
+    estimate, deviates, given = _begun(evidence, index, model, sites)
+    observed, dof = given.observed, evidence.priors.noise_tails
     for repeat in range(ROUNDS):
         cost, earlier = partial(observed.cost, sites=sites), deviates
         deviates, least = most_probable(cost, deviates, model.tails, model.steps, CALLS)
