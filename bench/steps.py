@@ -21,7 +21,7 @@ from rankqp.gp.process.points import BLOCK
 from rankqp.gp.process.scaling import N_QUANTILES
 from rankqp.gp.sources.trend import MAX_CENTRES, MAX_ROWS
 
-MOST_STEP, N_NEW, N_SEEDS = 1.15, 1000, 6
+MOST_STEP, N_NEW, N_SEEDS = 1.15, 1000, 4
 # Each count is crossed from n to n + 1. The code has none for flags, columns, categories or wild
 # labels, so those are crossed where a cap is most often put.
 COUNTS = {

@@ -192,6 +192,14 @@ def test_a_precise_label_pins_its_row(shape, others):
     assert_allclose(model.posterior(noise=False).std()[:15], 0.01, rtol=0.6)
 
 
+@pytest.mark.parametrize("rng", range(4), indirect=True)
+def test_ratings_that_pile_up_at_the_top_keep_their_mean(rng):
+    X, quality = rng.normal(size=(400, 3)), rng.normal(size=400)
+    ratings = np.round(3 * (3.8 + 1.3 * quality)).clip(3, 15) / 3
+    found = fit(X, first(ratings, 120), quality + 1.5 * rng.normal(size=400)).transduction_
+    assert found.mean() == pytest.approx(ratings[:120].mean(), abs=0.15)
+
+
 def test_estimates_rise_with_the_score_above_the_best_label():
     scores = np.arange(100.0)
     y = np.where((scores % 6 == 0) & (scores <= 90), scores, np.nan)

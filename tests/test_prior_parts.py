@@ -113,13 +113,15 @@ def test_a_judges_likelihood_matches_sampling(rng):
 class Tiny:
     """Twelve labels, with known and unknown errors, a replicate, two bounds and a wild one."""
 
-    def __init__(self, rng, priors):
+    def __init__(self, rng, priors, has_tie=False):
         X = np.c_[rng.normal(size=(30, 2)), rng.random((30, 2)) < 0.5]
         X[rng.integers(30, size=4), 1], X[11] = np.nan, X[10]
         estimate = X[:, 0] + X[:, 2] + 0.5 * rng.normal(size=30)
         estimate[11], item = estimate[10], np.r_[:11, 10, 12:30]
         y, side = estimate[:12] + 0.3 * rng.normal(size=12), np.zeros(12, int)
         side[[1, 6]], y[4] = (1, -1), 40
+        if has_tie:
+            y[8] = y[9]
         error = np.resize([np.nan, np.nan, 0.1, 0.3], 12)
         sources = sources_of(Ranking.from_estimates(estimate))
         self.table = RankedTable(Columns.of(X).read(X), np.arange(30), sources, item, priors)
@@ -129,7 +131,7 @@ class Tiny:
 
 
 def test_the_costs_gradient_matches_differences(rng, vector_level):
-    tiny = Tiny(rng, Priors())
+    tiny = Tiny(rng, Priors(), has_tie=True)
     index, model, estimate, _, sites, _ = tiny.candidate
     observed = observe(tiny.evidence, slice(None), index, model, estimate)
     observed.linearise(observed.x + 0.1 * observed.error, observed.error)

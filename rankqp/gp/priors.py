@@ -21,6 +21,7 @@ class KernelPriors(NamedTuple):
     relevance: float = 1.15  # the spread of a column's log weight
     block: float = 0.85  # and of that of the numbers, the flags or the categories together
     saturation: float = 10.0  # however many columns one of those has, they weigh as this many
+    levels: float = 1.0  # a factor on the variance of the categories' line
     fingerprint: float = 20.0  # typical flags, at which Tanimoto's term has half of its variance
 
 
@@ -46,6 +47,7 @@ class Priors(NamedTuple):
     source_rows: float = 10.0  # of overlap, at which agreement weighs as much as the labels' view
     source_variance: float = 0.1  # of the sources' slopes about the consensus, in all
     judge_votes: float = 5.0  # judges' worth of belief that judges are mostly right
+    vote_noise: float = 0.25  # the variance with which a judge sees a row, until some have voted
 
     # The index: how the linked labels follow a source.
     slope: float = 0.45  # the standard deviation of its slope, whose mean is 1
@@ -59,7 +61,7 @@ class Priors(NamedTuple):
     # nearly exact to nearly useless.
     unexplained: LogNormal = LogNormal(1.0, 1.4)
     discrepancy: KernelPriors = KernelPriors(
-        LogNormal(0.08, 1.2), LogNormal(0.25, 1.2), LogNormal(0.3, 1.2)
+        LogNormal(0.08, 1.2), LogNormal(0.25, 1.2), LogNormal(0.3, 1.2), levels=5.0
     )
     alone: float = 4.5  # with no index, a factor on the discrepancy
     trend_error: float = 5.0  # that factor grows by this times the variance of the trend's error
@@ -77,6 +79,7 @@ class Priors(NamedTuple):
     # The likelihood.
     noise_tails: float = 9.0  # degrees of freedom of a label's residual
     wild: float = 0.002
+    wild_labels: float = 20.0  # labels' worth of belief in that rate
     wild_scale: float = 3.0  # in the labels' standard deviations
     record: tuple[float, float] = (0.5, 5.0)  # that a ranking's first row is far out, and how far
     doubt: float = 5.0  # labels' worth of variance that most probable hyperparameters leave out

@@ -55,7 +55,8 @@ def condition(evidence: Evidence, candidate: Candidate, sample: Indices) -> Cond
     doubt, item_doubt = (1 + priors.doubt / max(count - 1, 0.5) for count in (n, n_items))
     dof, student = max(n - 1, 4.0), priors.noise_tails / (priors.noise_tails - 2)
     wider, wider_items = doubt * student, item_doubt * student ** observed.is_alone.mean()
-    error = wider * np.mean(observed.linked(at)[2] * observed.is_unknown)
+    rounding = np.mean((observed.rounding * np.median(at.slopes)) ** 2)
+    error = wider * (at.error * observed.is_unknown.mean() + rounding)
     n_terms, coef, factor = len(model.mean), fit.mean.copy(), np.sqrt(doubt) * fit.factor
     gain, features = fit.items.gain, fit.items.features
     level, noise = observed.by_item(given.linked), error * dof / (dof - 2)

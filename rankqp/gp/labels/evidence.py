@@ -34,11 +34,9 @@ class Evidence:
         x, count = self.links.standardised(labels.y), np.bincount(self.original)[self.original]
         self.copies = np.minimum(count, np.median(count[distinct]))  # of the table as a whole
         # Labels that tie were rounded, to about the gap between those that do not.
-        levels, level = np.unique(x, return_inverse=True)
-        is_tied = np.bincount(level[distinct], minlength=len(levels))[level] > 1
-        self.rounding = (
-            is_tied * min(np.median(np.diff(np.r_[levels, levels[-1] + 1])), 1) / np.sqrt(12)
-        )
+        levels, counts = np.unique(x[distinct][labels.side[distinct] == 0], return_counts=True)
+        gap = np.median(np.diff(levels).clip(max=1)) if len(levels) > 1 else 1.0
+        self.rounding = np.isin(x, levels[counts > 1]) * (labels.side == 0) * gap / np.sqrt(12)
         self.wild = count * np.log(priors.wild) + log_wild(x, labels.side, priors)
         variance, is_bound = np.full(len(x), FIRST_VARIANCE), labels.side != 0
         self.wary = wary = tilted(x, variance, variance, labels.side, self.wild + SUSPICION, 1e3)[0]

@@ -11,7 +11,7 @@ from rankqp.gp.component import STEPS, index_terms
 from rankqp.gp.curves import Curve
 from rankqp.gp.labels.calibration import Calibration, in_units_of
 from rankqp.gp.labels.evidence import Evidence
-from rankqp.gp.labels.likelihood import DISTRUSTED, Sites, tilted
+from rankqp.gp.labels.likelihood import DISTRUSTED, Sites, log_clustering, tilted
 from rankqp.gp.labels.model import Hyperparameters, LabelModel, Observed
 from rankqp.gp.process.linalg import dot
 from rankqp.gp.process.points import Points, even_sample
@@ -104,7 +104,7 @@ def infer(evidence: Evidence, index: Index, sign: int) -> Candidate:
     unscored = np.mean(1 / (1 + index.trend.residual * index.scores.precision[tuned]) ** 2)
     model, wary = LabelModel(evidence, index, sign, float(unscored)), evidence.wary
     plain = Sites(*np.where(evidence.labels.side != 0, wary, [[0], [0], [0], [1]]))
-    tried = plain, _suspicious(evidence, index, model), wary
+    tried = plain, wary, _suspicious(evidence, index, model)
     starts = {(1 - start.trust > DISTRUSTED).tobytes(): start for start in tried}
     fits = (_inferred(evidence, index, model, start) for start in starts.values())
     return max(fits, key=lambda fit: fit.log_evidence)
@@ -165,6 +165,8 @@ def _inferred(evidence: Evidence, index: Index, model: LabelModel, start: Sites)
     sites, wild = start.take(evidence.tuned), evidence.wild[evidence.tuned]
     estimate, deviates, given = _begun(evidence, index, model, sites)
     observed, dof = given.observed, evidence.priors.noise_tails
+    if (is_bound := observed.labels.side != 0).any():  # so far they know nothing of their rows
+        sites = Sites(*np.where(is_bound, given.settled(sites, wild, dof), sites))
     for repeat in range(ROUNDS):
         cost, earlier = partial(observed.cost, sites=sites), deviates
         deviates, least = most_probable(cost, deviates, model.tails, model.steps, CALLS)
@@ -176,6 +178,7 @@ def _inferred(evidence: Evidence, index: Index, model: LabelModel, start: Sites)
         if max(sites.distance(before), moved, crept) < TOLERANCE:
             break
         sites = given.settled(sites, wild, dof)
+    correction += log_clustering(np.sum(1 - sites.trust), len(wild), evidence.priors)
     everywhere = np.array(start)
     everywhere[:, evidence.tuned] = sites
     sites = Sites(*everywhere[:, evidence.original])

@@ -71,6 +71,12 @@ def log_wild(x: Floats, side: Any, priors: Priors) -> Floats:
     return np.log(np.where(side == 0, density, np.where(side * x > 0, tail, 1 - tail)))
 
 
+def log_clustering(n_wild: float, n: int, priors: Priors) -> float:
+    """Slips come in batches. This turns their chance at a fixed rate into a beta-binomial one."""
+    a, b = priors.wild_labels * priors.wild, priors.wild_labels * (1 - priors.wild)
+    return betaln(a + n_wild, b + n - n_wild) - betaln(a, b) - n_wild * np.log(priors.wild)
+
+
 def tilted(
     residual: Floats, variance: Floats, noise: Floats, side: Any, wild: Floats, dof: float
 ) -> tuple[Sites, Floats]:

@@ -83,7 +83,7 @@ def _design(knots: Floats, scores: Floats, counts: Floats, priors: Priors) -> Fl
     beside = np.pad(gaps, 1, "reflect")
     beside = np.minimum(beside[:-2], beside[2:])
     gaps[[0, -1]] = np.minimum(gaps, 2 * beside)[[0, -1]]
-    normalising = np.log(np.diff(scores) / (gaps + beside / counts)).clip(-5, 5)
+    normalising = np.log(np.diff(scores) / (gaps + beside / counts)).clip(-5, 3)
     normalising -= np.median(normalising)
     local = priors.ranks * np.pad(normalising, 1, "edge")
     u = np.r_[scores[0], middles, scores[-1]]

@@ -65,10 +65,10 @@ class LabelModel:
         self.medians[1:3] *= [0.25, 1] if has_remainder else [1, 0]
         self.spreads[0] *= abs(sign)  # with no index, the link's scale does the same
         self.ends = np.cumsum([N_VARIANCES, links.design.shape[1]])
-        n = kernels.points.n_rows
+        n = np.sum(1 / (1 + evidence.wary.extra[evidence.tuned]))
         informed = np.r_[n / 6, n / 6, n / 6, 1, 1, 1] * self.spreads**2
         by_link = 2 * n * np.mean(links.design**2, axis=0)
-        self.steps = np.r_[(1 + np.r_[informed, by_link]) ** -0.5, kernels.steps]
+        self.steps = np.r_[(1 + np.r_[informed, by_link]) ** -0.5, kernels.steps(n)]
         self.tails = np.repeat(np.c_[list(priors.tails)], len(self.steps), axis=1)
         self.tails[:, slice(*self.ends)] = priors.link_tails
 
@@ -121,7 +121,9 @@ class Observed:
 
     def linked(self, at: Hyperparameters) -> tuple[Floats, Floats, Floats]:
         """link(y), its log slope, and the variance of the label's error on that scale."""
-        log_slope = dot(self.pieces, np.log(at.slopes))
+        # A rounded label takes the harmonic mean, or one steep side would let it fit any row.
+        harmonic = -np.log(dot(self.pieces, 1 / at.slopes))
+        log_slope = np.where(self.rounding > 0, harmonic, dot(self.pieces, np.log(at.slopes)))
         slope = np.exp(log_slope)
         error = at.error * self.is_unknown + ((self.error + self.rounding) * slope) ** 2
         return dot(self.ramps, at.slopes) + slope * (self.x - self.pivot), log_slope, error
@@ -168,7 +170,9 @@ class Observed:
         by_slopes = pull @ self.ramps + through_calibration(by_calibration.ravel())
         by_tangent = pull * np.exp(log_slope) * (self.x - self.pivot) - jacobian
         by_tangent += 2 * by_error * (error - at.error * self.is_unknown)
-        by_logs = at.slopes * by_slopes + by_tangent @ self.pieces
+        by_harmonic = (by_tangent * (self.rounding > 0) * np.exp(log_slope)) @ self.pieces
+        by_logs = (by_tangent * (self.rounding == 0)) @ self.pieces + by_harmonic / at.slopes
+        by_logs += at.slopes * by_slopes
         by_kernel, by_factor = through_kernel(slope)
         by_term = np.sum(by_features * features, axis=0) / 2
         by_remainder = slope[pairs].sum() + by_noise @ self.is_alone

@@ -65,19 +65,22 @@ class KernelFamily:
         smooth = priors.smooth.median * (1 + 1 / (2 * precision))  # over the rows, it varies less
         bits = priors.tanimoto.median * sizes[1] / (sizes[1] + priors.fingerprint)
         columns = shares / (np.maximum(sizes, 1) * COLUMN_VARIANCES)
-        self.medians = np.r_[smooth, bits, precision, [priors.line.median / precision] * 3, columns]
+        lines = priors.line.median / precision * np.array([1, 1, priors.levels])
+        self.medians = np.r_[smooth, bits, precision, lines, columns]
         self.medians[0] *= bool(len(self.block))
         spreads = [priors.smooth.spread, priors.tanimoto.spread, priors.precision.spread]
         counts = [1, 1, 1, 3, 3, starts[-1]]
         self.spreads = np.repeat(
             [*spreads, priors.line.spread, priors.block, priors.relevance], counts
         )
-        informed = (
-            points.n_rows / 40 * np.r_[[1.0] * N_SHARED, [1 / max(starts[-1], 1)] * starts[-1]]
-        )
-        self.steps = (1 + informed * self.spreads**2) ** -0.5
         self._tanimoto = tanimoto(points.flags, points.flags) if bits else None
         self._by_column = [None, *(block.tocsc() for block in points[1:])]
+
+    def steps(self, n: float) -> Floats:
+        """About each deviate's posterior spread, after n observations."""
+        n_relevances = len(self.spreads) - N_SHARED
+        shares = np.repeat([1, 1 / max(n_relevances, 1)], [N_SHARED, n_relevances])
+        return (1 + n / 40 * shares * self.spreads**2) ** -0.5
 
     def at(self, deviates: Floats, factor: float = 1.0) -> Kernel:
         """The factor multiplies the whole kernel."""

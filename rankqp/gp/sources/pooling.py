@@ -12,7 +12,7 @@ from rankqp.gp.priors import Priors
 from rankqp.gp.sources.scores import Scores
 from rankqp.inputs.checks import Floats
 
-AGREES = 2.5  # standard errors of agreement, at which a source is as likely as not to be real
+AGREES = 3.0  # standard errors of agreement, at which a source is as likely as not to be real
 ITERATIONS = 30
 MOST_LOADING = 0.95  # no source is taken to be the consensus itself
 

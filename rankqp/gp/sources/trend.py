@@ -112,7 +112,7 @@ def fit_trend(space: Space, scores: Scores, priors: Priors, n_sources: int = 1) 
     starts = np.zeros((2, 2 + len(family.spreads)))
     starts[1, 4] = 2.0  # from a wide kernel, fine structure looks like noise
     start = min(starts, key=lambda each: cost(each)[0] + each @ each / 2)
-    steps = np.r_[(1 + len(few) / np.array([4, 40])) ** -0.5, family.steps]
+    steps = np.r_[(1 + len(few) / np.array([4, 40])) ** -0.5, family.steps(len(few))]
     deviates, least = most_probable(cost, start, priors.tails, steps, CALLS)
     own, shared = medians * np.exp(spreads * deviates[:2])
     basis = Basis.among(
