@@ -115,7 +115,7 @@ def read_orders(orders: Any, items: Items, judge: Any) -> TieredLists:
                 seen.add(row)
                 placed.append((row, index, tier))
     rows, list_id, tiers = np.array(placed, dtype=np.int64).reshape(-1, 3).T
-    return TieredLists.from_sorted(
+    return TieredLists.with_draws(
         rows, list_id, tiers, None, *_judges(judge, len(orders), "orders")
     )
 
@@ -134,7 +134,17 @@ def _pair_rows(pairs: Any, items: Items) -> Indices:
     return np.array(rows, dtype=np.int64).reshape(-1, 2)
 
 
-def read_pairs(pairs: Any, items: Items, weight: Any, judge: Any) -> TieredLists:
+def _draws(draw: Any, n_pairs: int) -> NDArray[np.bool_]:
+    if draw is None:
+        return np.zeros(n_pairs, dtype=bool)
+    mask = checks.numbers(draw, "draw")
+    checks.same_length("draw", len(mask), "pairs", n_pairs)
+    if (wrong := np.flatnonzero((mask != 0) & (mask != 1))).size:
+        raise ValueError(f"draw has {mask[wrong[0]]} at row {wrong[0]}, but must be True or False")
+    return mask == 1
+
+
+def read_pairs(pairs: Any, items: Items, weight: Any, judge: Any, draw: Any) -> TieredLists:
     rows = _pair_rows(pairs, items)
     if weight is None or isinstance(weight, Real):
         weight = np.full(len(rows), 1.0 if weight is None else weight)
@@ -143,6 +153,6 @@ def read_pairs(pairs: Any, items: Items, weight: Any, judge: Any) -> TieredLists
     if (negative := np.flatnonzero(weight < 0)).size:
         raise ValueError(f"weight is negative at row {negative[0]}: {weight[negative[0]]}")
     kept = np.flatnonzero(weight)
-    tier = np.tile([0, 1], len(kept))
+    tier = np.outer(~_draws(draw, len(rows))[kept], [0, 1]).ravel()
     judges = _judges(judge, len(rows), "pairs")
-    return TieredLists.from_sorted(rows[kept].ravel(), np.repeat(kept, 2), tier, weight, *judges)
+    return TieredLists.with_draws(rows[kept].ravel(), np.repeat(kept, 2), tier, weight, *judges)

@@ -64,7 +64,8 @@ class Ranking:
         """A list of orders, each largest first. They may overlap, and a set is a tie.
 
         `items` is the number of rows if the entries are row numbers, or else the rows' ids.
-        `judge` has an id for each order, so that `RankPriorRegressor` can weigh the judges.
+        `judge` has an id for each order, so that `RankPriorRegressor` can weigh the judges. For
+        it, an order that is one set is a draw.
         """
         frames.same_row_order(orders=orders, judge=judge)
         table = Items(items)
@@ -72,15 +73,22 @@ class Ranking:
 
     @classmethod
     def from_pairs(
-        cls, pairs: Any, items: Any, *, weight: ArrayLike | None = None, judge: Any = None
+        cls,
+        pairs: Any,
+        items: Any,
+        *,
+        weight: ArrayLike | None = None,
+        judge: Any = None,
+        draw: ArrayLike | None = None,
     ) -> Ranking:
         """Pairs (larger, smaller), which may repeat or contradict each other.
 
-        `items` and `judge` are as in `from_orders`. A pair of weight 0 is left out.
+        `items` and `judge` are as in `from_orders`. A pair of weight 0 is left out. `draw` is a
+        mask of the pairs that were judged level, which only `RankPriorRegressor` uses.
         """
-        frames.same_row_order(pairs=pairs, weight=weight, judge=judge)
+        frames.same_row_order(pairs=pairs, weight=weight, judge=judge, draw=draw)
         table = Items(items)
-        return ranking_of(table.ranked_by(read_pairs(pairs, table, weight, judge)))
+        return ranking_of(table.ranked_by(read_pairs(pairs, table, weight, judge, draw)))
 
     @classmethod
     def combine(cls, /, **sources: Ranking | ArrayLike) -> Ranking:
@@ -180,6 +188,8 @@ def _counted(number: int, noun: str) -> str:
 
 def _describe(lists: TieredLists) -> str:
     n_pairs, ranked = int(lists.n_below.sum()), _counted(len(np.unique(lists.rows)), "row")
+    draws = f", and {_counted(len(lists.draws.sizes), 'draw')}" if lists.draws else ""
     if lists.pair_weight is not None:
-        return f"{_counted(n_pairs, 'loose pair')} among {ranked}"
-    return f"{_counted(n_pairs, 'pair')} among {ranked} in {_counted(len(lists.sizes), 'list')}"
+        return f"{_counted(n_pairs, 'loose pair')} among {ranked}{draws}"
+    listed = _counted(len(lists.sizes), "list")
+    return f"{_counted(n_pairs, 'pair')} among {ranked} in {listed}{draws}"

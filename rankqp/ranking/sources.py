@@ -72,18 +72,20 @@ class Sources:
         """Over the same table, with some rows unranked."""
         is_kept = ~np.isin(np.arange(self.n_rows), rows)
         kept, lists = np.flatnonzero(is_kept), self.among(is_kept).lists
-        lists = {name: replace(each, rows=kept[each.rows]) for name, each in lists.items()}
+        lists = {name: each.renumbered(kept) for name, each in lists.items()}
         readings = {
             name: replace(reading, values=np.where(is_kept, reading.values, np.nan))
             for name, reading in self.readings.items()
         }
         return Sources(self.n_rows, lists, self.row_names, readings)
 
-    def is_ranked(self) -> NDArray[np.bool_]:
-        """Per row: whether it is in any pair."""
+    def is_ranked(self, *, or_drawn: bool = False) -> NDArray[np.bool_]:
+        """Per row: whether it is in any pair, or if asked in any draw."""
         ranked = np.zeros(self.n_rows, dtype=bool)
         for source in self.lists.values():
             ranked[source.rows] = True
+            if or_drawn and source.draws:
+                ranked[source.draws.rows] = True
         return ranked
 
     def total_weight(self, weighting: str) -> float:

@@ -1,6 +1,6 @@
 """Tiered lists as flat arrays, and the weights of their pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,8 @@ class TieredLists:
     pair_weight: Floats | None = None  # per list, when the lists are loose pairs
     judge: Indices | None = None  # per list, if judges were named: its place in judge_ids
     judge_ids: tuple[Any, ...] = ()  # all that were named, even if no list of theirs is left
+    # Lists of one tier, whose rows were judged level. They hold no pair, so no loss sees them.
+    draws: "TieredLists | None" = None
 
     @classmethod
     def from_sorted(
@@ -44,12 +46,18 @@ class TieredLists:
         pair_weight: Floats | None = None,
         judge: Indices | None = None,
         judge_ids: tuple[Any, ...] = (),
+        *,
+        level: bool = False,
     ) -> "TieredLists":
-        """From entries in their final order. `pair_weight` and `judge` are indexed by `list_id`."""
+        """From entries in their final order. `pair_weight` and `judge` are indexed by `list_id`.
+
+        It keeps the lists of several tiers or, if `level`, those of several entries in one.
+        """
         bounds = run_bounds(list_id)
         has_pairs = tier[bounds[:-1]] != tier[bounds[1:] - 1]
-        if not has_pairs.all():
-            keep = np.repeat(has_pairs, np.diff(bounds))
+        is_kept = ~has_pairs & (np.diff(bounds) > 1) if level else has_pairs
+        if not is_kept.all():
+            keep = np.repeat(is_kept, np.diff(bounds))
             rows, list_id, tier = rows[keep], list_id[keep], tier[keep]
             bounds = run_bounds(list_id)
         tiers, kept = run_bounds(list_id, tier), list_id[bounds[:-1]]
@@ -61,6 +69,15 @@ class TieredLists:
             None if judge is None else judge[kept],
             judge_ids,
         )
+
+    @classmethod
+    def with_draws(cls, *entries: Any) -> "TieredLists":
+        """As `from_sorted`, where a list of one tier is a draw."""
+        draws = cls.from_sorted(*entries, level=True)
+        return replace(cls.from_sorted(*entries), draws=draws if len(draws.rows) else None)
+
+    def renumbered(self, row: Indices) -> "TieredLists":
+        return replace(self, rows=row[self.rows], draws=self.draws and self.draws.renumbered(row))
 
     @property
     def sizes(self) -> Indices:
@@ -104,7 +121,7 @@ class TieredLists:
             share /= self.per_entry(np.add.reduceat(share, self.bounds[:-1]))
             return share / np.maximum(self.n_below, 1)
 
-    def among(self, picked: Indices, n_rows: int) -> "TieredLists":
+    def among(self, picked: Indices, n_rows: int, *, level: bool = False) -> "TieredLists":
         """The lists among the picked rows, renumbered. Copies of a row join its tier."""
         copies = np.bincount(picked, minlength=n_rows)
         first_copy = np.cumsum(copies) - copies
@@ -114,6 +131,12 @@ class TieredLists:
         rows = np.argsort(picked, kind="stable")[first_copy[self.rows[entry]] + copy]
         tier = self.below[entry]
         rows = rows[np.lexsort((rows, tier))]
-        return self.from_sorted(
-            rows, self.list_id[entry], tier, self.pair_weight, self.judge, self.judge_ids
+        list_id = self.list_id[entry]
+        if level:  # copies of one row are no draw with each other
+            kept = (np.bincount(self.list_id, repeats > 0) > 1)[list_id]
+            rows, list_id, tier = rows[kept], list_id[kept], tier[kept]
+        found = self.from_sorted(
+            rows, list_id, tier, self.pair_weight, self.judge, self.judge_ids, level=level
         )
+        draws = self.draws and self.draws.among(picked, n_rows, level=True)
+        return replace(found, draws=draws) if draws and len(draws.rows) else found

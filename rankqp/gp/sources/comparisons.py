@@ -20,29 +20,32 @@ from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking.tiers import TieredLists, run_bounds
 
 RELIABILITIES = np.cos(np.pi * np.r_[0.0003, 0.002, 0.01, 0.04, np.arange(0.08, 0.93, 0.07)])
-ROUNDS = 8  # of the scores, and then the judges
+ROUNDS, RANKED_ROUNDS = 8, 3  # of the scores and then the judges; the first few fix the scale
 ENTRY_VISITS, SWEEPS, TOLERANCE = 10**5, (3, 200), 1e-5  # a round's budget, and its limits
-MOST_VOTES = 16.0  # that one pair can count for, beside a pair of the median weight
+MOST_VOTES = 16.0  # that two rows' games can count for, beside those of a typical two
 
 
 class Inferred(NamedTuple):
     scores: Scores
     judges: dict[Any, float]
+    noise: float  # the variance with which a typical judge sees a latent score
 
 
 def infer_scores(lists: TieredLists, n_rows: int, priors: Priors) -> Inferred:
     """Where no row is in two lists, the posterior is known: that of order statistics."""
     mean, variance, group = np.zeros(n_rows), np.ones(n_rows), np.zeros(n_rows, dtype=np.int64)
-    reliability = np.zeros(len(lists.judge_ids))
-    is_plain = lists.pair_weight is None and lists.judge is None
+    reliability = np.zeros(max(len(lists.judge_ids), 1))
+    is_plain = lists.pair_weight is None and lists.judge is None and lists.draws is None
     if len(lists.rows) and is_plain and np.bincount(lists.rows).max() == 1:
         mean[lists.rows], variance[lists.rows] = order_statistics(lists)
         group[lists.rows] = lists.list_id
     elif len(lists.rows):
-        mean, variance, reliability = _propagate(_merged(lists), n_rows, priors)
+        lists = _as_votes(_with_draws(lists))
+        mean, variance, reliability = _propagate(lists, n_rows, priors)
         group = linked(lists.rows, lists.list_id, n_rows)
     judges = dict(zip(lists.judge_ids, reliability.tolist(), strict=False))
-    return Inferred(Scores.from_posterior(mean, variance, group), judges)
+    noise = 1 / np.mean(reliability**2).clip(0.1) - 1 if reliability.any() else priors.vote_noise
+    return Inferred(Scores.from_posterior(mean, variance, group), judges, noise)
 
 
 def linked(rows: Indices, sets: Indices, n_rows: int) -> Indices:
@@ -71,21 +74,41 @@ def order_statistics(lists: TieredLists) -> tuple[Floats, Floats]:
     return tier_mean, np.repeat(spread, sizes)
 
 
-def _merged(lists: TieredLists) -> TieredLists:
-    """A judge's copies of a pair as one pair, whose weight is a number of votes."""
+def _with_draws(lists: TieredLists) -> TieredLists:
+    """The draws, as lists of one tier after the others."""
+    if (draws := lists.draws) is None:
+        return lists
+    weight = None if lists.pair_weight is None else np.r_[lists.pair_weight, draws.pair_weight]
+    judge = None if lists.judge is None else np.r_[lists.judge, draws.judge]
+    rows, n = np.r_[lists.rows, draws.rows], len(lists.rows)
+    below, bounds = np.r_[lists.below, n + draws.below], np.r_[lists.bounds, n + draws.bounds[1:]]
+    return TieredLists(rows, below, bounds, weight, judge, lists.judge_ids)
+
+
+def _as_votes(lists: TieredLists) -> TieredLists:
+    """A judge's copies of a pair as one pair, whose weight is a number of votes.
+
+    The median pair given is one vote. A cap on the total of two rows keeps its outcomes' ratios.
+    """
     if lists.pair_weight is None or lists.sizes.max() > 2:
         return lists
-    judge = np.zeros(len(lists.sizes), np.int64) if lists.judge is None else lists.judge
-    keys = np.c_[lists.rows.reshape(-1, 2), judge]
+    pairs, typical = lists.rows.reshape(-1, 2), np.median(lists.pair_weight)
+    votes = np.minimum(lists.pair_weight, 1e100 * typical) / typical
+    match = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)[1].ravel()
+    totals = np.bincount(match, votes)
+    most = MOST_VOTES * max(np.median(totals), 1)
+    votes *= (most / np.maximum(totals, most))[match]
+    judge = np.zeros(len(pairs), np.int64) if lists.judge is None else lists.judge
+    below = (lists.below - lists.per_entry(lists.bounds[:-1])).reshape(-1, 2)
+    keys = np.c_[pairs, judge, below]
     _, first, pair = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    kept = np.sort(first)
-    weight = np.bincount(pair.ravel(), lists.pair_weight)[np.argsort(first)].astype(float)
+    kept, bounds = np.sort(first), lists.bounds[: len(first) + 1]
     return replace(
         lists,
-        rows=keys[kept, :2].ravel(),
-        below=lists.below[: 2 * len(kept)],
-        bounds=lists.bounds[: len(kept) + 1],
-        pair_weight=weight,
+        rows=pairs[kept].ravel(),
+        below=(below[kept] + bounds[:-1, None]).ravel(),
+        bounds=bounds,
+        pair_weight=np.bincount(pair.ravel(), votes)[np.argsort(first)].astype(float),
         judge=judge[kept],
     )
 
@@ -99,15 +122,25 @@ def _propagate(lists: TieredLists, n_rows: int, priors: Priors) -> tuple[Floats,
     belief = softmax(2 * RELIABILITIES)
     prior, reliability = belief, np.full(n_judges, RELIABILITIES[1])
     active = np.bincount(judge, minlength=n_judges) > 0
-    for _ in range(ROUNDS):
+    # Scores fit the votes that made them too well, so pairs are judged held out. But only a cycle
+    # can test a vote: a chain's links, held out, would all look wrong.
+    on_cycles = 1 - (len(compared) - 1) / len(lists.sizes)
+    held_out = (lists.sizes.max() == 2) * (1 - min(1 - on_cycles, 1) ** 4)
+    for repeat in range(ROUNDS):
         comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
         # Judges are assessed by the scores' ranks. Cycles draw the scores themselves together,
         # which would hide the contradictions.
         places = np.zeros(n_rows)
         places[compared] = normal_scores(comparisons.moments()[0][compared].round(9))
         fit = comparisons.judge_likelihoods(places, lists.below, judge, n_judges, RELIABILITIES)
+        if held_out and repeat >= RANKED_ROUNDS:
+            fit += held_out * (
+                comparisons.held_out_likelihoods(judge, n_judges, RELIABILITIES) - fit
+            )
         posterior = softmax(fit + np.log(prior), axis=1)
         reliability = np.einsum("ij,j", posterior, RELIABILITIES)
+        if active.sum() == 1:  # a lone judge has no one to oppose
+            reliability = np.abs(reliability)
         prior = posterior[active].sum(axis=0) + priors.judge_votes * belief  # empirical Bayes
         prior /= prior.sum()
     comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
@@ -126,11 +159,23 @@ def factor_graph(lists: TieredLists, n_rows: int) -> Comparisons:
     under = entries[goes_on[tier - 1] & (pivot[tier - 1] != entries)]
     order = np.argsort(np.r_[2 * tier[over], 2 * tier[under] - 1], kind="stable")
     upper, lower = np.r_[over, pivot[tier[under] - 1]], np.r_[pivot[tier[over]], under]
-    edge_bounds = np.searchsorted(
-        lists.list_id[np.r_[over, under]][order], np.arange(len(lists.bounds))
-    )
+    # A draw's entries meet at a cut point of its own.
+    is_draw = lists.below[lists.bounds[:-1]] == lists.bounds[1:]
+    drawn, first_draw = entries[lists.per_entry(is_draw)], int(np.sum(~is_draw))
+    cuts = len(entries) + has_cut.sum() + lists.list_id[drawn] - first_draw
+    edges = lists.list_id[np.r_[np.r_[over, under][order], drawn]]
     votes = np.ones(len(lists.sizes)) if lists.pair_weight is None else lists.pair_weight
-    votes = np.minimum(votes, MOST_VOTES * np.median(votes)) / np.median(votes)
+    # The margin at which two random rows would draw as often as these did.
+    comparisons = votes * (lists.sizes - 1)
+    margin = np.sqrt(2) * ndtri(0.5 + comparisons[is_draw].sum() / (2 * comparisons.sum() + 2))
     return Comparisons(
-        lists.rows, lists.bounds, votes, upper[order], lower[order], edge_bounds, n_rows
+        lists.rows,
+        lists.bounds,
+        votes,
+        np.r_[upper[order], drawn],
+        np.r_[lower[order], cuts],
+        np.searchsorted(edges, np.arange(len(lists.bounds))),
+        n_rows,
+        first_draw,
+        margin,
     )
