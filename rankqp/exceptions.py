@@ -10,6 +10,7 @@ __all__ = [
     "NoPairsWarning",
     "NotConvergedWarning",
     "OutlierWarning",
+    "ReplicatesWarning",
     "ReversedRankingWarning",
     "RowOrderWarning",
     "StillImprovingWarning",
@@ -48,6 +49,10 @@ class NoPairsWarning(UserWarning):
 
 class OutlierWarning(UserWarning):
     """A label or a cell lies far from the others, as a typing error or a sentinel does."""
+
+
+class ReplicatesWarning(UserWarning):
+    """Held-out labels have what look like replicates among the others."""
 
 
 class ReversedRankingWarning(UserWarning):

@@ -1,4 +1,4 @@
-"""Three pictures for judging a fit. Each draws on `ax`, or a new figure, and returns the axes."""
+"""Pictures of a fit. Each draws on `ax`, or a new figure, and returns the axes."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 
 from rankqp.estimators import LabelledKFold, RankPriorRegressor
 from rankqp.estimators.base import read_labels
+from rankqp.gp.posterior import Posterior
 from rankqp.gp.priors import Priors
 from rankqp.gp.sources.comparisons import infer_scores
 from rankqp.inputs import checks, frames
@@ -26,12 +27,13 @@ try:
 except ImportError as error:
     raise ImportError("rankqp.plot needs matplotlib: pip install matplotlib") from error
 
-__all__ = ["band", "held_out", "places"]
+__all__ = ["band", "held_out", "leaderboard", "places"]
 
 # So that series differ in more than colour. Seven shapes and ten colours make seventy kinds.
 _MARKERS = "osDPX*h"
 # A bound is a hollow triangle that points to where the value lies.
 _BOUNDS = {1: ("lower bound", "^", ">"), -1: ("upper bound", "v", "<")}
+_LEADERS = 30  # the most that a leaderboard shows
 _LEGEND_ROWS = 5  # a longer legend goes beside the axes
 
 
@@ -177,6 +179,38 @@ def band(
     ax.set_xlabel(name, parse_math=False, usetex=False)
     ax.set_ylabel("y")
     _legend(ax, series)
+    return ax
+
+
+def leaderboard(
+    posterior: Posterior, *, names: Any = None, coverage: float = 0.9, ax: Axes | None = None
+) -> Axes:
+    """The best 30 estimates at most, from the top down, with their intervals.
+
+    `posterior` is of rows, or from `by_group`. `names` has one for each, and by default they are
+    the groups' ids or the row numbers.
+    """
+    if not isinstance(posterior, Posterior):
+        raise TypeError(f"leaderboard needs a Posterior, not a {type(posterior).__name__}")
+    if names is None:
+        names = range(len(posterior)) if posterior.groups is None else posterior.groups
+    names = np.ravel(np.asarray(names, dtype=object))
+    checks.same_length("names", len(names), "the posterior", len(posterior))
+    mean, (low, high) = posterior.mean(), posterior.interval(coverage)
+    best = np.argsort(-mean, kind="stable")[:_LEADERS]
+
+    ax, places = _axes(ax), np.arange(len(best))
+    ax.hlines(places, low[best], high[best], color="C0", alpha=0.5, linewidth=2.5)
+    ax.scatter(mean[best], places, color="C0", s=18, zorder=3)
+    ax.set_yticks(
+        places,
+        [str(name) for name in names[best]],
+        parse_math=False,
+        usetex=False,
+        fontsize="small",
+    )
+    shown = f"; the best {len(best)} of {len(mean):,}" if len(best) < len(mean) else ""
+    ax.set(xlabel=f"estimate and {100 * coverage:g}% interval{shown}", ylim=(len(best) - 0.3, -0.7))
     return ax
 
 

@@ -150,3 +150,26 @@ def test_band_with_no_features_draws_the_fitted_rows(ax):
     model = RankPriorRegressor().fit(None, Y, TARGET)
     plot.band(model, None, Y, ax=ax)
     assert_allclose(ax.lines[0].get_ydata(), np.sort(model.transduction_))
+
+
+def test_a_leaderboard_shows_the_best_thirty_from_the_top_down(ax):
+    posterior = RankPriorRegressor().fit(None, None, np.arange(40) * 7 % 40).posterior()
+    assert (
+        plot.leaderboard(posterior, names=[f"${k}^" for k in range(40)], coverage=0.5, ax=ax) is ax
+    )
+    ax.figure.canvas.draw()
+    best, (low, high) = np.argsort(-posterior.mean())[:30], posterior.interval(0.5)
+    assert [label.get_text() for label in ax.get_yticklabels()] == [f"${k}^" for k in best]
+    assert_allclose(points(ax, 1)[:, 0], posterior.mean()[best])
+    assert_allclose(np.array(ax.collections[0].get_segments())[:, :, 0], np.c_[low, high][best])
+    assert ax.yaxis_inverted()
+
+
+def test_a_leaderboard_names_groups_by_their_ids(ax):
+    model = RankPriorRegressor().fit(None, None, np.arange(6))
+    plot.leaderboard(model.posterior().by_group(list("bbccaa")), ax=ax)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "c", "b"]
+    with pytest.raises(ValueError, match="names has 1 rows, but the posterior has 6"):
+        plot.leaderboard(model.posterior(), names=["a"], ax=ax)
+    with pytest.raises(TypeError, match="needs a Posterior"):
+        plot.leaderboard(model, ax=ax)

@@ -1,40 +1,21 @@
 """Which rows to measure next. A batch is built greedily, each pick in the light of the last."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import log_ndtr, logsumexp, ndtr
 
-from rankqp.gp.component import Latent
+from rankqp.decisions.beliefs import NEGLIGIBLE, Belief, scrambled
 from rankqp.gp.mixture import Mixture
 from rankqp.gp.predictor import LatentView
 from rankqp.gp.process.linalg import dot, squared_norms
-from rankqp.gp.process.points import even_sample
+from rankqp.inputs.cells import Mask
 from rankqp.inputs.checks import Floats, Indices
 
 GOALS = ("largest", "smallest", "accuracy")
-BEST_SHARE, BEST_BATCHES = 0.1, 3  # a hit is in this share of the table, and so many batches' worth
+BEST_BATCHES = 2  # a hit is among so many batches' worth of the best free rows
 SHORTLIST, REFERENCE_ROWS = 2000, 1000  # whose covariances are worked out
 DISAPPOINTMENT = 0.3  # a pick is supposed to fall this many standard deviations short
-NEGLIGIBLE = 1e-12
-
-
-class Belief:
-    """A shortlist's latent values, as its rows are measured one by one."""
-
-    def __init__(self, latent: Latent) -> None:
-        self.mean, self.factor, self.own, self.noise = latent
-
-    def variance(self) -> Floats:
-        """Of a new measurement."""
-        return squared_norms(self.factor) + self.own + self.noise + NEGLIGIBLE
-
-    def observe(self, row: int, surprise: float) -> Floats:
-        """The factor loses a direction (Potter's update), which is returned."""
-        loading, rest = self.factor[row].copy(), self.own[row] + self.noise[row] + NEGLIGIBLE
-        spread = np.sqrt(loading @ loading + rest)
-        covariance = dot(self.factor, loading / spread)
-        self.mean += surprise * covariance
-        self.factor -= np.outer(covariance, loading / (spread + np.sqrt(rest)))
-        return covariance
 
 
 def suggest(
@@ -47,12 +28,13 @@ def suggest(
     item = np.arange(view.n_rows) if view.item is None else view.item
     is_repeat = np.isin(item[free], np.r_[taken, item[pending]])
     if goal == "accuracy":
-        order = np.argsort(_scrambled(view.take(free)), kind="stable")
+        order = np.argsort(scrambled(view.take(free)), kind="stable")
     else:
         sign = 1.0 if goal == "largest" else -1.0
-        location, scale = Mixture(view).margins
-        levels = [_hit_level(sign * m, s, free, n) for m, s in zip(location, scale, strict=True)]
-        chance = _log_chances(view, sign * location[:, free], scale[:, free], levels)
+        location, scale = Mixture(view.take(free)).margins
+        count = min(BEST_BATCHES * n, len(free) / 2)
+        levels = [_hit_level(sign * m, s, count) for m, s in zip(location, scale, strict=True)]
+        chance = _log_chances(view, sign * location, scale, levels)
         order = np.argsort(-chance, kind="stable")
     is_first = np.zeros(len(free), bool)
     is_first[order[np.unique(item[free[order]], return_index=True)[1]]] = True
@@ -66,16 +48,39 @@ def suggest(
     return rows[picks[np.argsort(picks >= len(pending) + n_fresh, kind="stable")]]
 
 
-def _hit_level(mean: Floats, scale: Floats, free: Indices, n: int) -> float:
-    """In a long table, all of the best tenth are sure to be in it, so the bar rises."""
-    sample = even_sample(mean, 4 * REFERENCE_ROWS)
-    of_table = _exceeded_by(mean[sample], scale[sample], BEST_SHARE * len(sample))
-    best = free[np.argsort(-(mean + 2 * scale)[free])[: 20 * (SHORTLIST + n)]]
-    return max(of_table, _exceeded_by(mean[best], scale[best], BEST_BATCHES * n))
+def suggest_new(
+    views: Iterable[LatentView], is_free: Mask, pending: Indices, n: int, goal: str
+) -> Indices:
+    """From successive blocks of new rows, of which only the likeliest are ever held at once."""
+    is_pending, start, size = np.zeros(len(is_free), dtype=bool), 0, 4 * SHORTLIST + 40 * n
+    is_pending[pending] = True
+    held: list[LatentView] = []
+    rows, promise = pending[:0], np.zeros(0)
+    for view in views:
+        block = np.arange(start, start := start + view.n_rows)
+        found = np.where(is_free[block], _promise(view, goal), -np.inf)
+        promise = np.r_[promise, np.where(is_pending[block], np.inf, found)]
+        best = np.sort(np.argsort(-promise, kind="stable")[: size + len(pending)])
+        held = [LatentView.joined([*held, view]).take(best)]
+        rows, promise = np.r_[rows, block][best], promise[best]
+    free, under_way = np.flatnonzero(is_free[rows]), np.flatnonzero(is_pending[rows])
+    return rows[suggest(held[0], free, under_way, free[:0], n, goal)]
 
 
-def _exceeded_by(mean: Floats, scale: Floats, count: float) -> float:
+def _promise(view: LatentView, goal: str) -> Floats:
+    """An optimistic value for each row; or for accuracy, any that gives an even sample."""
+    if goal == "accuracy":
+        return scrambled(view)
+    (location, scale), sign = Mixture(view).margins, 1.0 if goal == "largest" else -1.0
+    hopes = zip(view.predictor.components, location + sign * 2 * scale, strict=True)
+    values = [sign * component.inverse_link(hope) for component, hope in hopes]
+    return np.average(values, axis=0, weights=view.predictor.weights)
+
+
+def _hit_level(mean: Floats, scale: Floats, count: float) -> float:
     """The level that so many rows are expected to be above, by bisection."""
+    best = np.argsort(-(mean + 2 * scale))[: int(10 * (SHORTLIST + count))]
+    mean, scale = mean[best], scale[best]
     low, high = np.min(mean - 9 * scale), np.max(mean + 9 * scale)
     for _ in range(40):
         middle = (low + high) / 2
@@ -93,7 +98,7 @@ def _likeliest_hits(
     view: LatentView, sign: float, levels: list[float], n_pending: int, n: int
 ) -> Indices:
     """Each pick is supposed to disappoint, which lowers the rows whose errors it shares."""
-    beliefs = [Belief(view.latent(k)) for k in range(len(levels))]
+    beliefs = [Belief.of(view, k) for k in range(len(levels))]
     picks: list[int] = []
     scale = np.sqrt([each.variance() for each in beliefs])
     for step in range(n_pending + n):
@@ -107,10 +112,10 @@ def _likeliest_hits(
 
 def _most_informative(view: LatentView, rows: Indices, n_pending: int, n: int) -> Indices:
     """By the fall in the variance of y, summed over the table (Cohn, 1996)."""
-    reference = view.take(np.argsort(_scrambled(view), kind="stable")[:REFERENCE_ROWS]).latent(0)
+    reference = view.take(np.argsort(scrambled(view), kind="stable")[:REFERENCE_ROWS]).latent(0)
     curve, spread = view.predictor.components[0].inverse_link, reference.scale() + NEGLIGIBLE
     slope = (curve(reference.mean + spread) - curve(reference.mean - spread)) / spread
-    belief = Belief(view.take(rows).latent(0))
+    belief = Belief.of(view.take(rows), 0)
     picks: list[int] = []
     effect = dot(belief.factor, reference.factor.T) * (slope / (slope.max() or 1))
     for step in range(n_pending + n):
@@ -120,9 +125,3 @@ def _most_informative(view: LatentView, rows: Indices, n_pending: int, n: int) -
         picks.append(pick := step if step < n_pending else int(np.argmax(gain)))
         effect -= np.outer(belief.observe(pick, 0.0), effect[pick] / np.sqrt(variance[pick]))
     return np.array(picks[n_pending:])
-
-
-def _scrambled(view: LatentView) -> Floats:
-    """Keys whose least k are an even sample of the rows, for any k and whatever their order."""
-    keys = view.points.keys() + 1e-7 * view.scores[0].value
-    return np.argsort(np.argsort(keys, kind="stable")) * (np.sqrt(5) - 1) / 2 % 1

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from rankqp.decisions import batches
+from rankqp.decisions import batches, pairs
+from rankqp.decisions.importances import Importances
 from rankqp.estimators.base import RankingRegressor, r_squared, read_labels
 from rankqp.gp.fit import RankedTable
 from rankqp.gp.labels.likelihood import DISTRUSTED, Labels
@@ -22,16 +23,18 @@ from rankqp.inputs.checks import Floats, Indices
 from rankqp.inputs.columns import Columns
 from rankqp.inputs.measurements import read_errors, read_items, read_limits
 from rankqp.inputs.relation import read_relation
+from rankqp.inputs.selection import free_and_pending, read_rows
 from rankqp.inputs.tables import open_table
 from rankqp.models.posterior import PosteriorModel
-from rankqp.ranking import Ranking, Sources, aligned_sources
+from rankqp.ranking import Ranking, Sources, aligned_sources, as_ranking
 
 
 class RankPriorRegressor(RankingRegressor[PosteriorModel]):
     """Gaussian-process regression that learns its shape from a ranking, and its scale from labels.
 
     The labels also decide how far each source of the ranking is trusted, so a useless one costs
-    almost nothing. There is nothing to tune, and no randomness. It needs at least 2 labels.
+    almost nothing. There is nothing to tune, and no randomness. It needs at least 2 labels, or
+    y=None for a ranking alone.
 
     Args:
         limits: (low, high) of the target's scale; either may be None. No estimate, interval or
@@ -51,8 +54,7 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
     __metadata_request__predict: ClassVar = {"scores": True}
     __metadata_request__score: ClassVar = {"relation": True}
 
-    _priors = Priors()  # a benchmark's subclass may replace them
-    limits = None  # for a pickle that has none
+    _priors = Priors()  # the benchmarks switch parts of them off
 
     def __init__(self, *, limits: tuple[float | None, float | None] | None = None) -> None:
         self.limits = limits
@@ -61,7 +63,7 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
     def fit(
         self,
         X: Any,
-        y: ArrayLike,
+        y: ArrayLike | None,
         ranking: Ranking | ArrayLike | None = None,
         *,
         relation: ArrayLike | None = None,
@@ -75,6 +77,9 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         `error` is each label's standard error, or one for all: 0 is exact, and NaN is unknown.
         `item` has an id for each row: rows with the same id are one thing, measured again.
 
+        With y=None it fits the ranking alone. The target is then its latent score, whose true
+        values have a mean of 0 and a variance of 1.
+
         It warns of a source that looks reversed, of labels that cover only one end of a source,
         and of a label that it distrusts as wild.
         """
@@ -82,23 +87,27 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         table = None if X is None else open_table(X)
         if table is not None:
             table.require_cells()
-        targets = read_labels(y, None if table is None else table.n_rows)
+        n_rows = None if table is None else table.n_rows
+        if y is None and ranking is not None:
+            _refuse_without_labels(limits=self.limits, relation=relation, error=error)
+            targets = np.full(len(as_ranking(ranking)) if n_rows is None else n_rows, np.nan)
+        else:
+            targets = read_labels(y, n_rows)
         side, errors = read_relation(relation, targets), read_errors(error, targets)
         limits = read_limits(self.limits, targets, side)
         items = read_items(item, targets, (errors == 0) & (side == 0))
-        rows, has_remainder = (
-            np.flatnonzero(targets == targets),
-            error is not None or item is not None,
-        )
-        given = Labels(np.arange(len(targets)), targets, side, errors, items, has_remainder).take(
-            rows
-        )
-        _check_labels(given)
-        labels = given.within(limits)
+        labels, has_remainder = None, error is not None or item is not None
+        if y is not None:
+            labels = Labels(np.arange(len(targets)), targets, side, errors, items, has_remainder)
+            labels = _checked(labels.take(~np.isnan(targets))).within(limits)
         sources = Sources(len(targets), {})
         if ranking is not None:
             sources = aligned_sources(ranking, len(targets), "y" if X is None else "X")
-        used = ~np.isnan(targets) | sources.is_ranked()
+        used = ~np.isnan(targets) | sources.is_ranked(or_drawn=True)
+        if not used.any():
+            raise ValueError(
+                "y is None and the ranking compares no rows, so there is nothing to fit"
+            )
         columns = Columns.of(table, used)
         cells = columns.read(table, len(targets))
         ranked = RankedTable(cells, np.flatnonzero(used), sources, items, self._priors)
@@ -106,7 +115,9 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         self.report_: Report = report(ranked, outcome, labels)
         self.transduction_ = Mixture(outcome.view).mean()
         self._ranked, self._labels, self._view = ranked, labels, outcome.view
-        self._is_trusted = (given.side == 0) & (outcome.distrust <= DISTRUSTED)
+        self._measured = np.where(side == 0, targets, np.nan)  # the labels that count as they are
+        self._measured[np.flatnonzero(targets == targets)[outcome.distrust > DISTRUSTED]] = np.nan
+        self._importances = Importances(outcome.view.predictor, columns, cells, ranked.keys)
         self._row_names = [frames.row_names(each) for each in (X, y, ranking)]
         verdicts = {name: finding.verdict for name, finding in self.report_.items()}
         grades = dict.fromkeys(sources.lists) | {k: v.grades for k, v in sources.readings.items()}
@@ -122,7 +133,8 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         if X is not None or scores is not None:
             return self._fitted.posterior(X, scores=scores, noise=noise)
         check_is_fitted(self)
-        return Posterior(Mixture(self._view._replace(noise=checks.flag(noise, "noise"))))
+        view = self._view._replace(noise=checks.flag(noise, "noise"))
+        return Posterior(Mixture(view, self._measured if noise else None), None, self._row_names)
 
     def predict(self, X: Any, *, scores: Any = None, return_std: bool = False) -> Any:
         """The expected target for each row of X, and if asked a new measurement's deviation.
@@ -155,38 +167,68 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         return r_squared(self.predict(X), y, sample_weight, relation)
 
     @checks.ignoring_underflow
-    def suggest(self, n: int, *, goal: str = "largest", among: ArrayLike | None = None) -> Indices:
+    def suggest(
+        self,
+        n: int,
+        *,
+        goal: str = "largest",
+        among: ArrayLike | None = None,
+        pending: ArrayLike | None = None,
+        X: Any = None,
+        scores: Any = None,
+    ) -> Indices:
         """The row numbers of n unmeasured rows to measure together, the most promising first.
 
         `goal` is "largest" or "smallest", to find rows with such targets, or "accuracy", to lower
-        the error over the whole table. `among` is a mask or row numbers to choose from.
+        the error over the whole table. They are fitted rows, unless X or `scores` gives new ones.
+        `among` and `pending` are masks or row numbers of that table: the rows to choose from, and
+        those that are being measured now.
         """
+        if X is not None or scores is not None:
+            return self._fitted.suggest(
+                n, goal=goal, among=among, pending=pending, X=X, scores=scores
+            )
         check_is_fitted(self)
         checks.one_of(goal, "goal", batches.GOALS)
-        n, allowed = checks.count(n, "n"), _chosen_rows(among, len(self.transduction_))
-        if np.asarray(among).dtype == bool and any(
-            frames.is_reordered(frames.row_names(among), rows) for rows in self._row_names
-        ):
-            raise ValueError(
-                "among has the fitted table's index in another order. Rows are matched by "
-                "position: put it in the order that fit saw"
-            )
-        free = np.setdiff1d(allowed, self._labels.rows)
-        if n > len(free):
-            where = "" if among is None else " among those given"
-            raise ValueError(f"n is {n}, but only {len(free)} rows are unmeasured{where}")
-        return batches.suggest(self._view, free, free[:0], self._labels.item, n, goal)
+        n, is_measured = checks.count(n, "n"), np.zeros(self._view.n_rows, dtype=bool)
+        is_measured[[] if self._labels is None else self._labels.rows] = True
+        is_free, under_way = free_and_pending(n, among, pending, is_measured, self._row_names)
+        taken = self._ranked.item[is_measured]
+        return batches.suggest(self._view, np.flatnonzero(is_free), under_way, taken, n, goal)
 
     @checks.ignoring_underflow
-    def validate(self) -> Validation:
+    def suggest_pairs(self, n: int, *, among: ArrayLike | None = None) -> Indices:
+        """An [n, 2] array of distinct pairs of fitted rows, whose comparison would most improve
+        the order. `among` is a mask or row numbers to choose from."""
+        check_is_fitted(self)
+        n, rows = checks.count(n, "n"), np.arange(self._view.n_rows)
+        if among is not None:
+            rows = rows[read_rows(among, "among", len(rows), self._row_names)]
+        return pairs.suggest_pairs(
+            self._view._replace(noise=False), rows, n, self._ranked.vote_noise
+        )
+
+    @checks.ignoring_underflow
+    def validate(self, *, groups: ArrayLike | None = None) -> Validation:
         """Held-out `rmse` and `coverage` for the `fit`, the `labels_alone` and each of `sources`.
 
         It refits in up to ten folds. A held-out row loses its label, and keeps its place in the
-        ranking. Bounds, and labels that the fit distrusts, are never scored.
+        ranking. Rows with the same id in `groups`, or by default in `item`, are held out together.
+        Bounds, and labels that the fit distrusts, are never scored.
         """
         check_is_fitted(self)
-        limits = self._view.predictor.limits
-        return validate(self._ranked, self._labels, self._is_trusted, self._labels.item, limits)
+        if (labels := self._labels) is None:
+            raise ValueError("validate holds out labels, but the fit had y=None")
+        frames.same_order_as(self._row_names, groups=groups)
+        group = None if groups is None else checks.groups_or_singles(groups, self._view.n_rows)
+        is_scored, limits = ~np.isnan(self._measured[labels.rows]), self._view.predictor.limits
+        return validate(self._ranked, labels, is_scored, group, limits)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """For each column of X, its share of the variation in `predict` over the fitted rows."""
+        check_is_fitted(self)
+        return self._importances.shares.copy()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -194,7 +236,13 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         return tags
 
 
-def _check_labels(labels: Labels) -> None:
+def _refuse_without_labels(**arguments: Any) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise ValueError(f"{name} describes the labels, but y is None")
+
+
+def _checked(labels: Labels) -> Labels:
     y, side = labels.y, labels.side
     if len(y) < 2:
         raise ValueError(
@@ -212,23 +260,4 @@ def _check_labels(labels: Labels) -> None:
             f"every label and bound is {y[0]:g}, which fixes no scale. Add some other "
             "measured values, or give pass and fail as a ranking"
         )
-
-
-def _chosen_rows(among: Any, n_rows: int) -> Indices:
-    if among is None:
-        return np.arange(n_rows)
-    chosen = np.asarray(sorted(among) if isinstance(among, set | frozenset) else among)
-    if chosen.ndim == 1 and chosen.dtype == bool:
-        checks.same_length("among", len(chosen), "y", n_rows)
-        return np.flatnonzero(chosen)
-    if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
-        raise ValueError(
-            f"among must be a mask or row numbers, not {chosen.dtype} of shape {chosen.shape}"
-        )
-    if len(chosen) == n_rows > 2 and np.isin(chosen, (0, 1)).all():
-        raise ValueError("among has a 0 or 1 for each row: if it is a mask, make its dtype bool")
-    if (outside := chosen[(chosen < 0) | (chosen >= n_rows)]).size:
-        raise ValueError(
-            f"among has {outside[0]}, which is not a row number from 0 to {n_rows - 1}"
-        )
-    return chosen.astype(np.int64)
+    return labels

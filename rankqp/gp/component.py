@@ -66,7 +66,10 @@ class Component(NamedTuple):
 
     @classmethod
     def of_scores(cls, index: Index) -> Component:
-        """With no labels, the target is the latent score z itself."""
+        """With no labels, the target is the latent score z itself.
+
+        Even the exact order of n rows leaves each score a variance of about 1 / n.
+        """
         trend, rank = index.trend, len(index.whitening)
         factor = np.zeros((4 + rank, 4 + rank))
         factor[np.r_[0, 4 : 4 + rank], :rank] = index.factor
@@ -79,7 +82,7 @@ class Component(NamedTuple):
             Basis(trend.kernel, trend.centres, index.whitening),
             np.r_[0, 0, 0, 1, np.zeros(rank)],
             factor,
-            remainder=np.array([0.0 if trend.residual else 1.0, 1.0]),
+            remainder=np.array([1 / max(np.count_nonzero(index.scores.precision), 1), 1.0]),
             noise=np.zeros(2),
             inverse_link=line,
             extrapolation=0.0,

@@ -90,8 +90,10 @@ class RankedTable:
         self.scaling = Scaling.of(cells.take(used), priors.bend)
         self.space = Space.of(self.scaling.points(cells), self.scaling.owners(), used, item)
         self.scores, self.judges, self.scales, self.indices = [], [], {}, {}
+        noises = []
         for k, (name, lists) in enumerate(sources.lists.items()):
-            scores, judges = infer_scores(lists, sources.n_rows, priors)
+            scores, judges, noise = infer_scores(lists, sources.n_rows, priors)
+            noises.append(noise)
             estimate, reading = None, sources.readings.get(name)
             if reading is not None and not reading.grouped:
                 self.scales[k] = scale = Scale.of(reading, scores, priors.bend)
@@ -104,6 +106,7 @@ class RankedTable:
                 pool = pooling.Pool(1.0 * (np.arange(len(self.names)) == k))
                 index = Index.of(self.space, pool, scores, priors, len(self.names))
                 self.indices[k] = index._replace(estimate=estimate)
+        self.vote_noise = float(np.median(noises or priors.vote_noise))
         self.keys = self.space.keys + 1e-7 * sum(scores.value for scores in self.scores)
         self.sample = used[even_sample(self.keys[used], SAMPLE_ROWS)]
 

@@ -22,8 +22,9 @@ MOST_STEPS, TOLERANCE = 60, 1e-11  # of the search for a quantile
 
 
 class Mixture:
-    def __init__(self, view: LatentView) -> None:
-        self.view, self.n_rows = view, view.n_rows
+    def __init__(self, view: LatentView, labels: Floats | None = None) -> None:
+        """`labels` are what the measured rows count as in a group's mean, and NaN elsewhere."""
+        self.view, self.n_rows, self.labels = view, view.n_rows, labels
         _, _, self.weights, self.components, self.limits, error, _ = view.predictor
         self.error = error * view.noise
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rankqp.gp.groups import GroupMeans
 from rankqp.gp.mixture import Mixture
-from rankqp.inputs import checks
+from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 
 
@@ -16,12 +17,17 @@ class Posterior:
     """The joint distribution of y over some rows. A model's `posterior` method makes it.
 
     Each summary has one value for each row.
+
+    Attributes:
+        groups: After `by_group`, the groups' ids in order. Otherwise None.
     """
 
-    def __init__(self, distribution: Mixture) -> None:
-        if not isinstance(distribution, Mixture):
+    def __init__(
+        self, distribution: Mixture | GroupMeans, groups: Any = None, row_names: Any = ()
+    ) -> None:
+        if not isinstance(distribution, Mixture | GroupMeans):
             raise TypeError("a Posterior comes from a fitted model's posterior method")
-        self._distribution = distribution
+        self._distribution, self.groups, self._row_names = distribution, groups, row_names
 
     def __len__(self) -> int:
         return self._distribution.n_rows
@@ -65,7 +71,18 @@ class Posterior:
         checks.within_memory(8 * n * len(self), f"{n:,} draws of {len(self):,} rows", advice)
         return self._distribution.sample(n, rng)
 
+    def by_group(self, group: ArrayLike) -> Posterior:
+        """The posterior of each group's mean. `group` has an id for each row.
+
+        Over the fitted rows with `noise=True`, a measured row counts as its label, unless that is
+        a bound or distrusted. Summaries other than the mean come from draws with a fixed seed.
+        """
+        frames.same_order_as(self._row_names, group=group)
+        number, ids = checks.groups_and_ids(group, len(self), "the posterior")
+        return Posterior(GroupMeans(self._distribution, number), ids)
+
     def _per_row(self, given: Any, name: str) -> Floats:
+        frames.same_order_as(self._row_names, **{name: given})
         values = checks.per_row(given, name, "the posterior", len(self))
         if np.isnan(values).any():
             raise ValueError(f"{name} is missing at row {np.flatnonzero(np.isnan(values))[0]}")

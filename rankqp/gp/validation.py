@@ -5,16 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rankqp.caller import warn_caller
+from rankqp.exceptions import LabelCoverageWarning, ReplicatesWarning
 from rankqp.gp.fit import RankedTable
 from rankqp.gp.labels.likelihood import Labels
 from rankqp.gp.mixture import Mixture
 from rankqp.gp.posterior import Posterior
 from rankqp.gp.process.points import originals
+from rankqp.gp.report import labelled_end
 from rankqp.gp.sources.comparisons import linked
 from rankqp.inputs.cells import Mask
 from rankqp.inputs.checks import Floats, Indices
 
 N_FOLDS, COVERAGE = 10, 0.9
+TWINNED = 0.2  # the share of repeated features that earns a warning
 
 
 class HeldOut(NamedTuple):
@@ -41,10 +45,11 @@ class Validation:
 
 
 def validate(
-    table: RankedTable, labels: Labels, is_scored: Mask, group: Indices, limits: Floats
+    table: RankedTable, labels: Labels, is_scored: Mask, groups: Indices | None, limits: Floats
 ) -> Validation:
     """Groups of labels are dealt to the folds in order of size. A label's copies go with it, or
     they would give it away, and are scored once."""
+    group = labels.item if groups is None else groups[labels.rows]
     original = originals(table.keys[labels.rows], labels.item, labels.values())
     sets = np.r_[original, len(original) + np.unique(group, return_inverse=True)[1]]
     group = linked(np.tile(np.arange(len(original)), 2), sets, len(original))
@@ -56,6 +61,7 @@ def validate(
             "validate needs at least 3 labels that are not bounds, in different groups, "
             f"not {len(in_turn)}"
         )
+    _warn_of_optimism(table, labels.take(scored), group[scored] if groups is None else None)
     found = np.zeros((2 + len(table.names), 3, len(labels.y)))  # [model, (mean, low, high), label]
     for fold in range(min(N_FOLDS, len(in_turn))):
         held = np.isin(group, in_turn[fold::N_FOLDS])
@@ -71,3 +77,26 @@ def validate(
     coverage = np.mean((low <= y) & (y <= high), axis=1)
     fit, alone, *sources = map(HeldOut, rmse.tolist(), coverage.tolist())
     return Validation(fit, alone, dict(zip(table.names, sources, strict=True)))
+
+
+def _warn_of_optimism(table: RankedTable, labels: Labels, group: Indices | None) -> None:
+    """`group` is None if the user chose the groups."""
+    if end := next(filter(None, (labelled_end(each, labels.rows) for each in table.scores)), None):
+        warn_caller(
+            f"the labels cover only the {end} of the ranking, so validate speaks only for rows "
+            "like the labelled ones. The error further along the list may be far larger.",
+            LabelCoverageWarning,
+        )
+    if group is None or not table.space.sizes.any():
+        return
+    # In a design of a few levels, the unmeasured rows have such twins as well.
+    keys, others = table.space.keys[labels.rows], np.delete(table.space.keys, labels.rows)
+    one_of_each = keys[np.unique(group, return_index=True)[1]]
+    twinned = 1 - len(np.unique(one_of_each)) / len(one_of_each)
+    if twinned > 2 * np.isin(others, keys).sum() / max(len(others), 1) + TWINNED:
+        warn_caller(
+            f"{twinned:.0%} of the labels repeat the features of another. If those are replicates, "
+            "they give each other away, and the error on new items is larger: pass item to fit, "
+            "or groups to validate.",
+            ReplicatesWarning,
+        )

@@ -61,6 +61,12 @@ def group_numbers(group: Any, used: Mask, beside: str) -> Indices:
     return _name_numbers(names[used])
 
 
+def groups_and_ids(group: Any, n_rows: int, beside: str) -> tuple[Indices, NDArray[Any]]:
+    """Each row's place among the sorted ids, and those."""
+    number = group_numbers(group, np.ones(n_rows, dtype=bool), beside)
+    return number, _group_names(group, "group")[0][np.unique(number, return_index=True)[1]]
+
+
 def groups_or_singles(groups: Any, n_rows: int, name: str = "groups") -> Indices:
     """A number for each row's group. A row whose group is missing gets one of its own.
 

@@ -47,6 +47,16 @@ def same_row_order(**arguments: Any) -> None:
             )
 
 
+def same_order_as(tables: Any, **arguments: Any) -> None:
+    """The same, against the `row_names` of arguments that were given earlier."""
+    for key, value in arguments.items():
+        if any(is_reordered(row_names(value), rows) for rows in tables):
+            raise ValueError(
+                f"{key} has the fitted table's index in another order. Rows are matched by "
+                "position: put it in the order that the model saw"
+            )
+
+
 def is_reordered(rows: Any, other: Any) -> bool:
     """Whether two results of `row_names` have the same names in different orders."""
     if rows is None or other is None:

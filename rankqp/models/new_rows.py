@@ -39,6 +39,13 @@ def blocks(
         yield cells, {name: values[rows] for name, values in given.items()}
 
 
+def count(X: Any, scores: Any) -> int:
+    """The number of rows, for arguments that `blocks` has accepted."""
+    if X is not None:
+        return open_table(X).n_rows
+    return len(next(iter(scores.values())) if isinstance(scores, Mapping) else scores)
+
+
 def _by_source(scores: Any, sources: Sequence[str]) -> Mapping[str, Any]:
     if scores is None or isinstance(scores, Mapping):
         return scores or {}

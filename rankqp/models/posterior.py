@@ -6,14 +6,16 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp.inputs import checks
-from rankqp.inputs.checks import Floats
+from rankqp.inputs import checks, frames
+from rankqp.inputs.checks import Floats, Indices
 from rankqp.inputs.columns import Columns
+from rankqp.inputs.selection import free_and_pending
 from rankqp.models import new_rows
 from rankqp.models.base import Model, array
 
@@ -80,9 +82,31 @@ class PosteriorModel(Model):
         from rankqp.gp.posterior import Posterior
         from rankqp.gp.predictor import LatentView
 
-        if X is None and scores is None and self.n_features_in_:
-            raise ValueError("a saved model does not keep the fitted rows: pass X")
-        return Posterior(Mixture(LatentView.joined(list(self._views(X, scores, noise)))))
+        self._require_rows(X, scores)
+        view = LatentView.joined(list(self._views(X, scores, noise)))
+        return Posterior(Mixture(view), None, [frames.row_names(X)])
+
+    @checks.ignoring_underflow
+    def suggest(
+        self,
+        n: int,
+        *,
+        goal: str = "largest",
+        among: Any = None,
+        pending: Any = None,
+        X: Any = None,
+        scores: Any = None,
+    ) -> Indices:
+        """The row numbers of n rows of X to measure together, as the estimator gives them."""
+        from rankqp.decisions import batches
+
+        checks.one_of(goal, "goal", batches.GOALS)
+        self._require_rows(X, scores)
+        n, views = checks.count(n, "n"), self._views(X, scores, True)
+        views = chain([next(views)], views)  # which checks X and the scores
+        is_measured = np.zeros(new_rows.count(X, scores), dtype=bool)
+        chosen = free_and_pending(n, among, pending, is_measured, [frames.row_names(X)])
+        return batches.suggest_new(views, *chosen, n, goal)
 
     @checks.ignoring_underflow
     def predict(self, X: Any, *, scores: Any = None, return_std: bool = False) -> Any:
@@ -117,6 +141,11 @@ class PosteriorModel(Model):
 
         scaled = [k for k, (_, can_place, _) in enumerate(self._sources) if can_place]
         return from_arrays(dict(self.arrays), scaled, len(self._sources))
+
+    @staticmethod
+    def _require_rows(X: Any, scores: Any) -> None:
+        if X is None and scores is None:
+            raise ValueError("a saved model does not keep the fitted rows: pass X or scores")
 
     def _views(self, X: Any, scores: Any, noise: bool) -> Iterator[LatentView]:
         names, noise = [name for name, *_ in self._sources], checks.flag(noise, "noise")
