@@ -66,3 +66,11 @@ def test_the_campaign_finds_more_than_its_score_alone(tmp_path, capsys):
     ours, by_score = map(int, re.findall(r"found (\d+)", capsys.readouterr().out))
     assert ours > by_score
     assert (tmp_path / "found.png").stat().st_size
+
+
+def test_the_systems_intervals_hold_what_rating_every_text_would_give(tmp_path, capsys):
+    runpy.run_path(str(ROOT / "examples" / "systems.py"))["main"](str(tmp_path / "board.png"))
+    rows = [[*map(float, line.split()[1:])] for line in capsys.readouterr().out.splitlines()[1:]]
+    assert sum(low <= truth <= high for _, low, high, _, truth in rows) >= 6
+    assert sum(chance for *_, chance, _ in rows) == pytest.approx(1, abs=0.03)
+    assert (tmp_path / "board.png").stat().st_size

@@ -4,12 +4,12 @@ import argparse
 import warnings
 from pathlib import Path
 
-from bench.accuracy import field, practice, simulated
+from bench.accuracy import decisions, field, practice, simulated
 from bench.accuracy.ablation import WITHOUT
 from bench.accuracy.summary import print_scenario
 from rankqp import RankPriorRegressor
 
-scenarios = field.SCENARIOS | practice.SCENARIOS
+scenarios = field.SCENARIOS | practice.SCENARIOS | decisions.SCENARIOS
 parts = [*scenarios, *simulated.PARTS]
 parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

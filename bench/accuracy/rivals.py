@@ -145,6 +145,13 @@ def tobit(y: np.ndarray, above: np.ndarray, proxies: np.ndarray) -> np.ndarray:
     return y.mean() + y.std() * A[n:] @ minimize(cost, np.zeros(A.shape[1] + 1)).x[1:]
 
 
+def prediction_powered(y: np.ndarray, guess: np.ndarray) -> float:
+    """PPI++'s mean over all the rows (Angelopoulos, Duchi and Zrnic, 2023)."""
+    n = len(y)
+    trust = np.clip(np.cov(y, guess[:n])[0, 1] / (guess.var(ddof=1) + 1e-12), 0, 1)
+    return y.mean() + trust * (guess.mean() - guess[:n].mean())
+
+
 def bradley_terry(pairs: np.ndarray, n: int, judge: np.ndarray | None = None) -> np.ndarray:
     """Penalised strengths. With `judge`, each judge has a slope of their own."""
     upper, lower = pairs.T
