@@ -82,7 +82,7 @@ class Component(NamedTuple):
             Basis(trend.kernel, trend.centres, index.whitening),
             np.r_[0, 0, 0, 1, np.zeros(rank)],
             factor,
-            remainder=np.array([1 / max(np.count_nonzero(index.scores.precision), 1), 1.0]),
+            remainder=np.array([1 / np.sum(index.scores.precision > 0).clip(1), 1.0]),
             noise=np.zeros(2),
             inverse_link=line,
             extrapolation=0.0,
