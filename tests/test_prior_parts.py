@@ -147,7 +147,7 @@ def test_the_posterior_matches_a_dense_process_with_the_true_likelihoods(rng):
     """At the fitted hyperparameters, by importance sampling from the dense process that has seen
     only the ordinary labels. The link is kept straight, so that a known error is normal."""
     straight = dict.fromkeys(["skew", "kurtosis", "ranks"], 1e-9)
-    priors = Priors(**straight, noise_tails=1e5, doubt=0, extrapolation=0)
+    priors = Priors(**straight, doubt=0, extrapolation=0)
     tiny, rows = Tiny(rng, priors), np.arange(30)
     (index, model, _, at, *_), (_, y, side, error, *_) = tiny.candidate, tiny.labels
     component, remainders, distrust = condition(tiny.evidence, tiny.candidate, rows)

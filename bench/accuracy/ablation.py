@@ -20,7 +20,6 @@ WITHOUT = {
     "loading": Priors(loading=1.0, loading_variance=NOTHING),
     "curvature": Priors(curvature=NOTHING),
     "trend-error": Priors(trend_error=0.0),
-    "heavy-tails": Priors(noise_tails=1e5),
     "labels-alone": Priors(related_odds=1e100),
     "reweighing": Priors(source_variance=1e-9),
     "warps": Priors(bend=1e9),

@@ -77,7 +77,6 @@ class Priors(NamedTuple):
     remoteness: float = 1.3  # the error of a row far outside the others, in the labels' deviations
 
     # The likelihood.
-    noise_tails: float = 9.0  # degrees of freedom of a label's residual
     wild: float = 0.002
     wild_labels: float = 20.0  # labels' worth of belief in that rate
     wild_scale: float = 3.0  # in the labels' standard deviations

@@ -42,7 +42,7 @@ def condition(evidence: Evidence, candidate: Candidate, sample: Indices) -> Cond
     observed.linearise(observed.x / (1 + observed.error**2), observed.error)
     for _ in range(ROUNDS):
         given = Conditional(observed, at, centres, calibrated)
-        sites = given.settled(sites, evidence.wild, priors.noise_tails)
+        sites = given.settled(sites, evidence.wild)
         if given.move_pivots(sites, link) < TOLERANCE:
             break
     is_measured, is_distrusted = observed.labels.side == 0, 1 - sites.trust > DISTRUSTED
@@ -51,12 +51,11 @@ def condition(evidence: Evidence, candidate: Candidate, sample: Indices) -> Cond
     sites = sites._replace(extra=(1 + sites.extra) * evidence.copies - 1)
     fit = given.regress(sites, 1.0 * (is_record | is_precise))
 
-    # Most probable values leave out their own doubt, and a Student's t is wider than its scale.
+    # Most probable values leave out their own doubt.
     doubt, item_doubt = (1 + priors.doubt / max(count - 1, 0.5) for count in (n, n_items))
-    dof, student = max(n - 1, 4.0), priors.noise_tails / (priors.noise_tails - 2)
-    wider, wider_items = doubt * student, item_doubt * student ** observed.is_alone.mean()
+    dof = max(n - 1, 4.0)
     rounding = np.mean((observed.rounding * np.median(at.slopes)) ** 2)
-    error = wider * (at.error * observed.is_unknown.mean() + rounding)
+    error = doubt * (at.error * observed.is_unknown.mean() + rounding)
     n_terms, coef, factor = len(model.mean), fit.mean.copy(), np.sqrt(doubt) * fit.factor
     gain, features = fit.items.gain, fit.items.features
     level, noise = observed.by_item(given.linked), error * dof / (dof - 2)
@@ -71,7 +70,7 @@ def condition(evidence: Evidence, candidate: Candidate, sample: Indices) -> Cond
     coef[:n_terms] = model.mean + at.root @ coef[:n_terms]
     factor[:n_terms] = dot(at.root, factor[:n_terms])
     loading = _loading(observed, calibration, index.trend, coef[:n_terms], factor[:n_terms])
-    hidden = model.unscored * wider * model.hidden + (1 - model.unscored) * loading
+    hidden = model.unscored * doubt * model.hidden + (1 - model.unscored) * loading
     hidden *= np.array([model.has_remainder, not model.has_remainder])
     component = Component(
         index.pool,
@@ -81,7 +80,7 @@ def condition(evidence: Evidence, candidate: Candidate, sample: Indices) -> Cond
         given.basis,
         coef,
         factor,
-        remainder=np.array([wider_items * at.remainder, hidden[0]]),
+        remainder=np.array([item_doubt * at.remainder, hidden[0]]),
         noise=np.array([error, hidden[1]]),
         inverse_link=inverse_link,
         extrapolation=priors.extrapolation,

@@ -39,7 +39,7 @@ class Evidence:
         self.rounding = np.isin(x, levels[counts > 1]) * (labels.side == 0) * gap / np.sqrt(12)
         self.wild = count * np.log(priors.wild) + log_wild(x, labels.side, priors)
         variance, is_bound = np.full(len(x), FIRST_VARIANCE), labels.side != 0
-        self.wary = wary = tilted(x, variance, variance, labels.side, self.wild + SUSPICION, 1e3)[0]
+        self.wary = wary = tilted(x, variance, variance, labels.side, self.wild + SUSPICION)[0]
         # For plain regressions on the sources. A bound counts as the mean of what it allows.
         expected = np.where(is_bound, (x + wary.shift * variance**0.5) / (1 + wary.extra), x)
         self.ranks = normal_scores(expected[self.tuned])

@@ -50,13 +50,11 @@ class Conditional:
         remainder = self.remainder + self.observed.by_item(extra * is_real)
         return regress(self.features, value, self.error + extra * (1 - is_real), item, remainder)
 
-    def renewed(self, sites: Sites, wild: Floats, dof: float) -> tuple[Sites, float]:
+    def renewed(self, sites: Sites, wild: Floats) -> tuple[Sites, float]:
         """Also the labels' log probability, less what `Observed.cost` makes of the old sites."""
         fit, side = self.regress(sites), self.observed.labels.side
         residual, variance = self.value - fit.cavity_mean, fit.cavity_variance + self.error
-        renewed, log_chance = tilted(
-            residual, variance, self.noise, side, wild - self.log_slope, dof
-        )
+        renewed, log_chance = tilted(residual, variance, self.noise, side, wild - self.log_slope)
         residual += sites.shift * np.sqrt(self.noise)
         variance += sites.extra * self.noise
         log_chance += (residual**2 / variance + np.log(2 * np.pi * variance)) / 2
@@ -76,9 +74,9 @@ class Conditional:
         observed.linearise(pivot, (high - low) / 2)
         return float(np.max(np.abs(pivot - before) / (1 + observed.error)))
 
-    def settled(self, sites: Sites, wild: Floats, dof: float) -> Sites:
+    def settled(self, sites: Sites, wild: Floats) -> Sites:
         for _ in range(SWEEPS):
-            sites, before = self.renewed(sites, wild, dof)[0], sites
+            sites, before = self.renewed(sites, wild)[0], sites
             if sites.distance(before) < TOLERANCE:
                 break
         return sites
@@ -155,7 +153,7 @@ def _suspicious(evidence: Evidence, index: Index, model: LabelModel) -> Sites:
     known = given.error * ~given.observed.is_unknown
     variance = (2 * np.median(np.abs(residual))) ** 2 + known + 1e-12
     side, wild = given.observed.labels.side, evidence.wild[tuned] - given.log_slope
-    found = tilted(residual, variance, variance, side, wild, 1e3)[0]
+    found = tilted(residual, variance, variance, side, wild)[0]
     is_far = (1 - found.trust > DISTRUSTED) & (side == 0)
     sites[:, tuned[is_far]] = found.take(is_far)
     return Sites(*sites)
@@ -164,20 +162,20 @@ def _suspicious(evidence: Evidence, index: Index, model: LabelModel) -> Sites:
 def _inferred(evidence: Evidence, index: Index, model: LabelModel, start: Sites) -> Candidate:
     sites, wild = start.take(evidence.tuned), evidence.wild[evidence.tuned]
     estimate, deviates, given = _begun(evidence, index, model, sites)
-    observed, dof = given.observed, evidence.priors.noise_tails
+    observed = given.observed
     if (is_bound := observed.labels.side != 0).any():  # so far they know nothing of their rows
-        sites = Sites(*np.where(is_bound, given.settled(sites, wild, dof), sites))
+        sites = Sites(*np.where(is_bound, given.settled(sites, wild), sites))
     for repeat in range(ROUNDS):
         cost, earlier = partial(observed.cost, sites=sites), deviates
         deviates, least = most_probable(cost, deviates, model.tails, model.steps, CALLS)
         at = model.at(deviates)
         given = Conditional(observed, at, observed.points, observed.calibration.at(at.slopes)[0])
-        (sites, correction), before = given.renewed(sites, wild, dof), sites
+        (sites, correction), before = given.renewed(sites, wild), sites
         moved = given.move_pivots(sites, evidence.links.curve(at.slopes, 0.0))
         crept = np.abs(deviates - earlier).max() / 4 if repeat else 0  # as they do beside bounds
         if max(sites.distance(before), moved, crept) < TOLERANCE:
             break
-        sites = given.settled(sites, wild, dof)
+        sites = given.settled(sites, wild)
     correction += log_clustering(np.sum(1 - sites.trust), len(wild), evidence.priors)
     everywhere = np.array(start)
     everywhere[:, evidence.tuned] = sites

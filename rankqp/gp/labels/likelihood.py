@@ -78,7 +78,7 @@ def log_clustering(n_wild: float, n: int, priors: Priors) -> float:
 
 
 def tilted(
-    residual: Floats, variance: Floats, noise: Floats, side: Any, wild: Floats, dof: float
+    residual: Floats, variance: Floats, noise: Floats, side: Any, wild: Floats
 ) -> tuple[Sites, Floats]:
     """The sites, and each label's log probability given all the others.
 
@@ -88,19 +88,18 @@ def tilted(
     """
     spread = np.sqrt(variance)
     z = (residual / spread).clip(-1e6, 1e6)
-    student = -betaln(dof / 2, 0.5) - (dof + 1) / 2 * np.log1p(z**2 / dof) - np.log(dof) / 2
-    beyond = log_ndtr(-side * z)
-    sound = np.where(side == 0, student - np.log(spread), beyond)
+    normal, beyond = -(z**2 + np.log(2 * np.pi)) / 2, log_ndtr(-side * z)
+    sound = np.where(side == 0, normal - np.log(spread), beyond)
     total = np.logaddexp(sound, wild)
     trust = np.exp(sound - total)
     # The mean of a standard normal variable that exceeds side · z, and its excess.
-    mills = np.exp(-(z**2) / 2 - beyond) / np.sqrt(2 * np.pi)
+    mills = np.exp(normal - beyond)
     excess = np.maximum(mills - side * z, 1 / (2 + np.abs(z)) ** 2)
-    weight = trust * np.where(side == 0, (dof + 1) / (dof + z**2), mills * excess)
+    weight = trust * np.where(side == 0, 1, mills * excess)
     weight, shift = weight.clip(LEAST_WEIGHT, 1), np.where(side == 0, 0, side / excess - z)
     # Twice the derivatives in the noise's logarithm, of the label's cost and of the site's.
     share, pull = noise / variance, weight * (z + shift)
-    wanted = np.where(side == 0, 1 - z**2 * (dof + 1) / (dof + z**2), -side * z * mills)
+    wanted = np.where(side == 0, 1 - z**2, -side * z * mills)
     found = (1 - weight * (z + shift) ** 2) * (1 - weight + share * weight) + pull * shift
     power = (share * trust * wanted - found) / 2
     return Sites(shift / np.sqrt(share), (1 / weight - 1) / share, power, trust), total
