@@ -140,3 +140,42 @@ def test_a_busy_pair_keeps_its_ratio(by_weight):
 def test_what_needs_labels_and_bad_draws_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("n", "each"), [(100, 500), (20, 5000)])
+@pytest.mark.parametrize("noise", [0.2, 1.0, 2.0])
+def test_very_many_votes_give_the_true_scores(rng, n, each, noise):
+    worth = standard(rng, n)
+    ranking = Ranking.from_pairs(games(rng, worth, n * each // 2, noise)[0], n)
+    assert np.sqrt(np.mean((fit(None, None, ranking).transduction_ - worth) ** 2)) < 0.22
+
+
+def test_more_votes_at_one_ratio_never_narrow_the_lead():
+    rankings = (Ranking.from_pairs([[0, 1]] * 9 * k + [[1, 0]] * k, 2) for k in (1, 10, 1000))
+    leads = [fit(None, None, ranking).transduction_ @ [1, -1] for ranking in rankings]
+    assert 1 < leads[0] <= leads[1] <= leads[2] <= 2
+
+
+def test_orders_of_two_are_pairs():
+    pairs = [[a, b] for a in range(8) for b in range(a + 1, 8)] + [[3, 4]] * 900 + [[4, 3]] * 100
+    ours, theirs = (read(pairs, 8) for read in (Ranking.from_orders, Ranking.from_pairs))
+    assert_allclose(fit(None, None, ours).transduction_, fit(None, None, theirs).transduction_)
+
+
+def test_draws_do_not_inflate_the_scale():
+    pairs = [[a, b] for a in range(5) for b in range(a + 1, 5)] * 3 + [[0, 5]] * 50
+    model = fit(None, None, Ranking.from_pairs(pairs, 6, draw=np.arange(80) >= 30))
+    assert 0.7 < model.transduction_.std() < 1.1
+
+
+def test_sources_that_cancel_leave_the_scores_in_doubt(rng):
+    worth = standard(rng, 100)
+    ranking = Ranking.combine(a=worth, b=0.1 * rng.normal(size=100) - worth)
+    posterior = fit(None, None, ranking).posterior()
+    assert np.mean(posterior.mean() ** 2 + posterior.std() ** 2) == pytest.approx(1, abs=0.15)
+
+
+def test_decisive_votes_leave_no_doubt_of_the_best(rng):
+    pairs = games(rng, np.array([0.5, 0.2, 0, -1]), 6000)[0]
+    draws = fit(None, None, Ranking.from_pairs(pairs, 4)).posterior().sample(500, random_state=0)
+    assert np.mean(draws.argmax(axis=1) == 0) > 0.99

@@ -68,8 +68,11 @@ class Component(NamedTuple):
     def of_scores(cls, index: Index) -> Component:
         """With no labels, the target is the latent score z itself.
 
-        Even the exact order of n rows leaves each score a variance of about 1 / n.
+        What the scores lack of a variance of 1 is doubt: an exact order hides their spacing, and
+        sources may cancel each other.
         """
+        scored = index.scores.take(index.scores.precision > 0)
+        lacking = np.sum(scored.gain - scored.mean**2)
         trend, rank = index.trend, len(index.whitening)
         factor = np.zeros((4 + rank, 4 + rank))
         factor[np.r_[0, 4 : 4 + rank], :rank] = index.factor
@@ -82,7 +85,7 @@ class Component(NamedTuple):
             Basis(trend.kernel, trend.centres, index.whitening),
             np.r_[0, 0, 0, 1, np.zeros(rank)],
             factor,
-            remainder=np.array([1 / np.sum(index.scores.precision > 0).clip(1), 1.0]),
+            remainder=np.array([max(lacking, 1e-6) / max(len(scored.value), 1), 1.0]),
             noise=np.zeros(2),
             inverse_link=line,
             extrapolation=0.0,

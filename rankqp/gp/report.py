@@ -123,7 +123,9 @@ def _directions(hypotheses: Hypotheses, candidates: list[Candidate]) -> Floats:
         return beside_features
     target, latent = evidence.ranks[scored], score.mean[scored]
     r = np.corrcoef(target, latent)[0, 1] if min(np.ptp(latent), np.ptp(target)) > 1e-9 else 0.0
-    g = len(target) * np.mean(latent**2).clip(max=1) / 4  # a typical slope is ½, in units of the noise
+    g = (
+        len(target) * np.mean(latent**2).clip(max=1) / 4
+    )  # a typical slope is ½, in units of the noise
     log_factor = -(len(target) - 1) / 2 * np.log1p(-g / (1 + g) * r**2) - np.log1p(g) / 2
     backwards = evidence.priors.reversed
     by_sign = np.where([r > 0, r < 0], np.log([1 - backwards, backwards]), -np.inf)

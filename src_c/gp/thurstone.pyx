@@ -66,6 +66,16 @@ cdef class Comparisons:
         score = np.asarray(self.score)
         return score["shift"] / score["precision"], 1 / score["precision"]
 
+    def move(self, const double[::1] offset, double scale):
+        """Make the lists say of (z − offset) / scale what they now say of z."""
+        cdef Py_ssize_t e
+        cdef Gaussian old
+        for e in range(self.rows.shape[0]):
+            old = self.to_score[e]
+            old.shift -= offset[self.rows[e]] * old.precision
+            replace(&self.score[self.rows[e]], &self.to_score[e],
+                    Gaussian(scale * scale * old.precision, scale * old.shift))
+
     def propagate(self, const double[::1] reliability, Py_ssize_t n_sweeps, double tolerance):
         """Sweep to and fro until no mean moves by more than the tolerance."""
         cdef Py_ssize_t sweep, step, i, n_lists = self.weight.shape[0]
@@ -81,8 +91,12 @@ cdef class Comparisons:
                 check_interrupt(&work, 100.0 * self.rows.shape[0])
 
     cdef double update_list(self, Py_ssize_t i, double rho) noexcept nogil:
-        """Power EP: a weight above 1 is that many copies, of which one is renewed at a time."""
-        cdef double share = 1 / max(self.weight[i], 1), power = min(self.weight[i], 1)
+        """Power EP: a weight above 1 is that many copies, of which about half are renewed at once.
+
+        To renew them all would let the two rows overshoot each other.
+        """
+        cdef double share = 1 / max(self.weight[i], 1), renewed = (1 + share) / 2
+        cdef double power = renewed * self.weight[i]
         cdef double noise = 1 - rho * rho, precision, damping, before, moved = 0
         cdef Py_ssize_t e, k, first = self.edge_bounds[i], end = self.edge_bounds[i + 1]
         cdef Gaussian message
@@ -101,7 +115,7 @@ cdef class Comparisons:
             damping = power * rho / (1 + noise * message.precision)
             message = Gaussian(damping * rho * message.precision, damping * message.shift)
             before = score.shift / score.precision
-            replace(score, &self.to_score[e], plus(message, 1 - share, self.to_score[e]))
+            replace(score, &self.to_score[e], plus(message, 1 - renewed, self.to_score[e]))
             moved = max(moved, fabs(score.shift / score.precision - before))
         return moved
 

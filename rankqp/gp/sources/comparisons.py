@@ -41,8 +41,8 @@ def infer_scores(lists: TieredLists, n_rows: int, priors: Priors) -> Inferred:
         group[lists.rows] = lists.list_id
     elif len(lists.rows):
         lists = _as_votes(_with_draws(lists))
-        mean, variance, reliability = _propagate(lists, n_rows, priors)
         group = linked(lists.rows, lists.list_id, n_rows)
+        mean, variance, reliability = _propagate(lists, group, priors)
     judges = dict(zip(lists.judge_ids, reliability.tolist(), strict=False))
     noise = 1 / np.mean(reliability**2).clip(0.1) - 1 if reliability.any() else priors.vote_noise
     return Inferred(Scores.from_posterior(mean, variance, group), judges, noise)
@@ -90,10 +90,11 @@ def _as_votes(lists: TieredLists) -> TieredLists:
 
     The median pair given is one vote. A cap on the total of two rows keeps its outcomes' ratios.
     """
-    if lists.pair_weight is None or lists.sizes.max() > 2:
+    if lists.sizes.max() > 2:
         return lists
-    pairs, typical = lists.rows.reshape(-1, 2), np.median(lists.pair_weight)
-    votes = np.minimum(lists.pair_weight, 1e100 * typical) / typical
+    pairs = lists.rows.reshape(-1, 2)
+    weight = np.ones(len(pairs)) if lists.pair_weight is None else lists.pair_weight
+    votes = np.minimum(weight, 1e100 * np.median(weight)) / np.median(weight)
     match = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)[1].ravel()
     totals = np.bincount(match, votes)
     most = MOST_VOTES * max(np.median(totals), 1)
@@ -113,11 +114,11 @@ def _as_votes(lists: TieredLists) -> TieredLists:
     )
 
 
-def _propagate(lists: TieredLists, n_rows: int, priors: Priors) -> tuple[Floats, Floats, Floats]:
+def _propagate(lists: TieredLists, group: Indices, priors: Priors) -> tuple[Floats, Floats, Floats]:
     """The scores' means and variances, and the judges' reliabilities. Unnamed judges are one."""
     judge = np.zeros(len(lists.sizes), np.int64) if lists.judge is None else lists.judge
     n_judges, compared = max(len(lists.judge_ids), 1), np.unique(lists.rows)
-    comparisons = factor_graph(lists, n_rows)
+    comparisons = factor_graph(lists, n_rows := len(group))
     n_sweeps = int(np.clip(ENTRY_VISITS // len(lists.rows), *SWEEPS))
     belief = softmax(2 * RELIABILITIES)
     prior, reliability = belief, np.full(n_judges, RELIABILITIES[1])
@@ -128,6 +129,7 @@ def _propagate(lists: TieredLists, n_rows: int, priors: Priors) -> tuple[Floats,
     held_out = (lists.sizes.max() == 2) * (1 - min(1 - on_cycles, 1) ** 4)
     for repeat in range(ROUNDS):
         comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
+        _standardise(comparisons, group, compared)
         # Judges are assessed by the scores' ranks. Cycles draw the scores themselves together,
         # which would hide the contradictions.
         places = np.zeros(n_rows)
@@ -144,7 +146,22 @@ def _propagate(lists: TieredLists, n_rows: int, priors: Priors) -> tuple[Floats,
         prior = posterior[active].sum(axis=0) + priors.judge_votes * belief  # empirical Bayes
         prior /= prior.sum()
     comparisons.propagate(reliability[judge], n_sweeps, TOLERANCE)
+    for _ in range(2):  # the variances move with the scale
+        _standardise(comparisons, group, compared)
     return *comparisons.moments(), reliability
+
+
+def _standardise(comparisons: Comparisons, group: Indices, compared: Indices) -> None:
+    """Only the prior fixes the scores' level and scale, and beside many votes it acts too slowly.
+
+    So they are set directly, as in parameter expansion (Liu, Rubin and Wu, 1998).
+    """
+    mean, variance = comparisons.moments()
+    gain = np.bincount(group, 1 - variance).clip(1e-300)
+    offset = (np.bincount(group, mean) / gain)[group]
+    explained = np.sum((mean - offset * (1 - variance))[compared] ** 2)
+    expected = np.sum(1 - variance[compared])
+    comparisons.move(offset, np.sqrt((explained + 1e-12) / max(expected, 1e-12)))
 
 
 def factor_graph(lists: TieredLists, n_rows: int) -> Comparisons:
