@@ -194,7 +194,8 @@ def leaderboard(
         raise TypeError(f"leaderboard needs a Posterior, not a {type(posterior).__name__}")
     if names is None:
         names = range(len(posterior)) if posterior.groups is None else posterior.groups
-    names = np.ravel(np.asarray(names, dtype=object))
+    frames.same_order_as(posterior._row_names, names=names)
+    names = list(np.ravel(names) if len(getattr(names, "shape", ())) > 1 else names)
     checks.same_length("names", len(names), "the posterior", len(posterior))
     mean, (low, high) = posterior.mean(), posterior.interval(coverage)
     best = np.argsort(-mean, kind="stable")[:_LEADERS]
@@ -204,7 +205,7 @@ def leaderboard(
     ax.scatter(mean[best], places, color="C0", s=18, zorder=3)
     ax.set_yticks(
         places,
-        [str(name) for name in names[best]],
+        [str(names[row]) for row in best],
         parse_math=False,
         usetex=False,
         fontsize="small",

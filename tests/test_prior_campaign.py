@@ -71,7 +71,7 @@ def test_a_mask_must_be_in_the_fitted_order():
     frame = pd.DataFrame(case.X, columns=list("abc"))
     model = fit(frame, case.y, case.scores)
     assert (frame.a[model.suggest(np.uint8(3), among=frame.a < 0)] < 0).all()
-    with pytest.raises(ValueError, match="among has the fitted table's index in another order"):
+    with pytest.raises(ValueError, match="among has the table's index in another order"):
         model.suggest(3, among=frame.sort_values("b").a < 0)
     with pytest.raises(TypeError, match="not as a Ranking"):
         model.predict(frame, scores=Ranking.from_scores(case.scores))

@@ -207,3 +207,27 @@ def test_every_kind_of_column_gets_its_share_of_the_variance(rng):
     )
     assert not model.fit(sparse.csr_array(np.eye(4)), np.ones(4)).feature_importances_.any()
     assert model.fit(None, [1, 2]).feature_importances_.shape == (0,)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_label_high_in_an_exact_list_does_not_hide_the_rows_above_it(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(5000, 3))
+    target = X[:, 0] + rng.normal(size=5000)
+    best = np.argsort(-target)
+    y = np.where((np.arange(5000) < 30) | (np.arange(5000) == best[15]), target, np.nan)
+    picks = RankPriorRegressor().fit(X, y, target).suggest(10)
+    assert np.isin(picks, best[:10]).sum() >= 8
+
+
+def test_scores_name_the_rows_as_x_does_and_ids_are_sorted_by_value(rng):
+    scores = pd.Series(rng.normal(size=30), index=rng.permutation(30))
+    model = RankPriorRegressor().fit(None, scores.where(np.arange(30) < 10), scores)
+    posterior, group = model.posterior(scores=scores), pd.cut(scores, [-9, -0.5, 0.5, 9])
+    assert list(posterior.by_group(group).groups) == list(group.cat.categories)
+    with pytest.raises(ValueError, match="in another order"):
+        posterior.by_group(group.sort_index())
+    with pytest.raises(ValueError, match="in another order"):
+        model.suggest(2, scores=scores, among=(scores > 0).sort_index())
+    with pytest.raises(ValueError, match="in another order"):
+        rankqp.plot.leaderboard(posterior, names=group.sort_index())

@@ -33,7 +33,7 @@ def suggest(
         sign = 1.0 if goal == "largest" else -1.0
         location, scale = Mixture(view.take(free)).margins
         count = min(BEST_BATCHES * n, len(free) / 2)
-        levels = [_hit_level(sign * m, s, count) for m, s in zip(location, scale, strict=True)]
+        levels = np.array([_hit(sign * m, s, count) for m, s in zip(location, scale, strict=True)])
         chance = _log_chances(view, sign * location, scale, levels)
         order = np.argsort(-chance, kind="stable")
     is_first = np.zeros(len(free), bool)
@@ -77,25 +77,30 @@ def _promise(view: LatentView, goal: str) -> Floats:
     return np.average(values, axis=0, weights=view.predictor.weights)
 
 
-def _hit_level(mean: Floats, scale: Floats, count: float) -> float:
-    """The level that so many rows are expected to be above, by bisection."""
+def _hit(mean: Floats, scale: Floats, count: float) -> tuple[float, float]:
+    """The level that so many rows are expected to be above, by bisection, and its softness.
+
+    That is the spread of the best means. With a sharp level, a row that is sure to scrape past it
+    would beat one that is very likely far above.
+    """
     best = np.argsort(-(mean + 2 * scale))[: int(10 * (SHORTLIST + count))]
     mean, scale = mean[best], scale[best]
     low, high = np.min(mean - 9 * scale), np.max(mean + 9 * scale)
     for _ in range(40):
         middle = (low + high) / 2
         low, high = (middle, high) if ndtr((mean - middle) / scale).sum() > count else (low, middle)
-    return low
+    return low, float(np.sort(mean)[-int(count) - 1 :].std())
 
 
-def _log_chances(view: LatentView, mean: Floats, scale: Floats, levels: list[float]) -> Floats:
+def _log_chances(view: LatentView, mean: Floats, scale: Floats, levels: Floats) -> Floats:
     """The log odds of a hit, from [component, row] margins. Odds keep sure rows apart."""
-    z, weights = (mean - np.c_[levels]) / scale, view.predictor.weights[:, None]
+    z = (mean - levels[:, :1]) / np.hypot(scale, levels[:, 1:])
+    weights = view.predictor.weights[:, None]
     return logsumexp(log_ndtr(z), axis=0, b=weights) - logsumexp(log_ndtr(-z), axis=0, b=weights)
 
 
 def _likeliest_hits(
-    view: LatentView, sign: float, levels: list[float], n_pending: int, n: int
+    view: LatentView, sign: float, levels: Floats, n_pending: int, n: int
 ) -> Indices:
     """Each pick is supposed to disappoint, which lowers the rows whose errors it shares."""
     beliefs = [Belief.of(view, k) for k in range(len(levels))]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import wraps
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
@@ -121,8 +122,9 @@ def _object_numbers(names: list[Any]) -> Indices:
 
 def numbered(names: list[Any], distinct: set[Any]) -> tuple[Indices, tuple[Any, ...]]:
     """Each name's place among the distinct ones, and those in order, by repr if they have none."""
-    is_ordered = any(all(isinstance(name, kind) for name in distinct) for kind in (str, Real))
-    in_order = tuple(sorted(distinct, key=None if is_ordered else repr))
+    in_order = tuple(sorted(distinct, key=repr))
+    with suppress(TypeError):
+        in_order = tuple(sorted(in_order))
     place = {name: i for i, name in enumerate(in_order)}
     return np.fromiter(map(place.__getitem__, names), np.int64, len(names)), in_order
 

@@ -52,7 +52,7 @@ def same_order_as(tables: Any, **arguments: Any) -> None:
     for key, value in arguments.items():
         if any(is_reordered(row_names(value), rows) for rows in tables):
             raise ValueError(
-                f"{key} has the fitted table's index in another order. Rows are matched by "
+                f"{key} has the table's index in another order. Rows are matched by "
                 "position: put it in the order that the model saw"
             )
 

@@ -46,6 +46,11 @@ def count(X: Any, scores: Any) -> int:
     return len(next(iter(scores.values())) if isinstance(scores, Mapping) else scores)
 
 
+def row_names(X: Any, scores: Any) -> list[Any]:
+    given = scores.values() if isinstance(scores, Mapping) else [scores]
+    return [frames.row_names(each) for each in (X, *given)]
+
+
 def _by_source(scores: Any, sources: Sequence[str]) -> Mapping[str, Any]:
     if scores is None or isinstance(scores, Mapping):
         return scores or {}

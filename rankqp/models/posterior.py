@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp.inputs import checks, frames
+from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.inputs.columns import Columns
 from rankqp.inputs.selection import free_and_pending
@@ -84,7 +84,7 @@ class PosteriorModel(Model):
 
         self._require_rows(X, scores)
         view = LatentView.joined(list(self._views(X, scores, noise)))
-        return Posterior(Mixture(view), None, [frames.row_names(X)])
+        return Posterior(Mixture(view), None, new_rows.row_names(X, scores))
 
     @checks.ignoring_underflow
     def suggest(
@@ -105,7 +105,7 @@ class PosteriorModel(Model):
         n, views = checks.count(n, "n"), self._views(X, scores, True)
         views = chain([next(views)], views)  # which checks X and the scores
         is_measured = np.zeros(new_rows.count(X, scores), dtype=bool)
-        chosen = free_and_pending(n, among, pending, is_measured, [frames.row_names(X)])
+        chosen = free_and_pending(n, among, pending, is_measured, new_rows.row_names(X, scores))
         return batches.suggest_new(views, *chosen, n, goal)
 
     @checks.ignoring_underflow
