@@ -8,7 +8,7 @@ import numpy as np
 
 from rankqp.inputs.checks import Floats, Indices
 
-BLOCK = 256  # rows whose kernel values stay in the cache
+BLOCK = 512  # rows whose kernel values stay in the cache
 
 
 class Points(NamedTuple):
