@@ -250,3 +250,13 @@ def test_a_fit_leaves_the_blas_threads_alone(monkeypatch):
     with pools.limit(limits=2):
         fit(case.X, case.y, case.scores)
     assert seen == {2}
+
+
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.OutlierWarning")
+def test_rare_flags_do_not_absorb_the_noise(rng):
+    flags = np.zeros((700, 900))
+    flags[np.arange(700)[:, None], rng.integers(900, size=(700, 3))] = 1
+    target = flags @ rng.laplace(size=900) + rng.normal(size=700)
+    model = RankPriorRegressor().fit(flags[:400], target[:400])
+    low, high = model.predict_interval(flags[400:])
+    assert 0.8 < np.mean((low <= target[400:]) & (target[400:] <= high)) < 0.96

@@ -27,5 +27,6 @@ WITHOUT = {
     "lines": kernels(line=NOTHING),
     "smooth": kernels(smooth=NOTHING),
     "tanimoto": kernels(tanimoto=NOTHING),
+    "rare-flags": kernels(rare_flag=1e-9),
     "relevances": kernels(relevance=1e-9),
 }

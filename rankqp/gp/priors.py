@@ -19,6 +19,7 @@ class KernelPriors(NamedTuple):
     precision: LogNormal = LogNormal(0.06, 1.35)
     few_columns: float = 20.0  # d columns multiply it by 1 + this / d: few can show finer structure
     relevance: float = 1.15  # the spread of a column's log weight
+    rare_flag: float = 15.0  # rows, with which a flag's log weight has half of that spread
     block: float = 0.85  # and of that of the numbers, the flags or the categories together
     saturation: float = 10.0  # however many columns one of those has, they weigh as this many
     levels: float = 1.0  # a factor on the variance of the categories' line
