@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from rankqp.estimators import LabelledKFold, RankPriorRegressor
 from rankqp.estimators.base import read_labels
-from rankqp.gp.posterior import Posterior
+from rankqp.gp.posterior import Posterior, check_row_order
 from rankqp.gp.priors import Priors
 from rankqp.gp.sources.comparisons import infer_scores
 from rankqp.inputs import checks, frames
@@ -194,7 +194,7 @@ def leaderboard(
         raise TypeError(f"leaderboard needs a Posterior, not a {type(posterior).__name__}")
     if names is None:
         names = range(len(posterior)) if posterior.groups is None else posterior.groups
-    frames.same_order_as(posterior._row_names, names=names)
+    check_row_order(posterior, names=names)
     names = list(np.ravel(names) if len(getattr(names, "shape", ())) > 1 else names)
     checks.same_length("names", len(names), "the posterior", len(posterior))
     mean, (low, high) = posterior.mean(), posterior.interval(coverage)

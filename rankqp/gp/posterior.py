@@ -87,3 +87,8 @@ class Posterior:
         if np.isnan(values).any():
             raise ValueError(f"{name} is missing at row {np.flatnonzero(np.isnan(values))[0]}")
         return values
+
+
+def check_row_order(posterior: Posterior, **aligned: Any) -> None:
+    """Refuse arguments whose index names the posterior's rows in another order."""
+    frames.same_order_as(posterior._row_names, **aligned)
