@@ -175,7 +175,7 @@ def test_nothing_to_compare_equals_the_labels_alone(rng, name, ranking):
 def test_a_weight_equals_copies(rng, name):
     X, y, scores = table(rng)
     pairs = [(a, b) if scores[a] > scores[b] else (b, a) for a, b in enumerate(range(20, 75), 15)]
-    weight = np.arange(len(pairs)) % 4
+    weight = np.resize([0, 1, 1, 1, 2, 3], len(pairs))  # the median pair is one vote
     weighted = predictions(name, X, y, Ranking.from_pairs(pairs, 75, weight=weight))
     assert_same(
         weighted, predictions(name, X, y, Ranking.from_pairs(np.repeat(pairs, weight, 0), 75))
