@@ -257,6 +257,6 @@ def test_rare_flags_do_not_absorb_the_noise(rng):
     flags = np.zeros((700, 900))
     flags[np.arange(700)[:, None], rng.integers(900, size=(700, 3))] = 1
     target = flags @ rng.laplace(size=900) + rng.normal(size=700)
-    model = RankPriorRegressor().fit(flags[:400], target[:400])
-    low, high = model.predict_interval(flags[400:])
+    X = pd.DataFrame(flags).add_prefix("m").assign(plate=rng.choice(list("abc"), 700))
+    low, high = fit(X[:400], target[:400]).predict_interval(X[400:])
     assert 0.8 < np.mean((low <= target[400:]) & (target[400:] <= high)) < 0.96

@@ -76,7 +76,7 @@ class KernelFamily:
         # The most probable weight of a rare flag would just absorb the noise of its few rows.
         n_set = np.bincount(points.flags.indices, minlength=points.flags.shape[1])
         n_rarer = np.minimum(n_set, points.flags.shape[0] - n_set)
-        self.spreads[N_SHARED:][self.block == 1] *= n_rarer / (n_rarer + priors.rare_flag)
+        self.spreads[N_SHARED:][starts[1] : starts[2]] *= n_rarer / (n_rarer + priors.rare_flag)
         self._tanimoto = tanimoto(points.flags, points.flags) if bits else None
         self._by_column = [None, *(block.tocsc() for block in points[1:])]
 
