@@ -14,6 +14,7 @@ RELEASED = [
     for path in sorted((Path(__file__).parent / "saved").glob("signatures-*.json"))
     for name, text in json.loads(path.read_text()).items()
 ]
+BETTER_DEFAULTS = {("NeuralRanker", "alpha"): None}  # it is chosen from the data
 
 
 def positional(parameters):
@@ -27,5 +28,6 @@ def test_a_signature_only_gains_optional_parameters(name, text):
     assert positional(new)[: len(positional(old))] == positional(old)
     for each in old.values():
         assert new[each.name].kind in (each.kind, each.POSITIONAL_OR_KEYWORD)
-        assert each.default in (each.empty, new[each.name].default)
+        default = BETTER_DEFAULTS.get((name, each.name), each.default)
+        assert default in (each.empty, new[each.name].default)
     assert all(new[added].default is not inspect.Parameter.empty for added in new.keys() - old)
