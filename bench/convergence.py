@@ -29,7 +29,9 @@ def excess_error(d: int, m: int, seed: int) -> float:
     best = np.sin(X @ directions + phases).sum(axis=1)
     best /= best[:N_TEST].std()
     y = best[N_TEST:] + NOISE * rng.normal(size=m)
-    model = NeuralRanker(n_hidden=round(m ** (1 / 3)), tol=1e-4, max_iter=50_000, random_state=seed)
+    model = NeuralRanker(
+        n_hidden=round(m ** (1 / 3)), alpha=0.03, tol=1e-4, max_iter=50_000, random_state=seed
+    )
     return 2 * float(np.var(model.fit(X[N_TEST:], y).predict(X[:N_TEST]) - best[:N_TEST]))
 
 

@@ -13,7 +13,7 @@ from rankqp.caller import warn_caller
 from rankqp.exceptions import TiedTargetsWarning, UndefinedMetricWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
-from rankqp.ranking_losses import PairLosses
+from rankqp.losses import gap_loss
 
 __all__ = ["concordance", "ndcg", "ndcg_bound", "ranking_error"]
 
@@ -59,7 +59,7 @@ def ranking_error(
     if loss == "discrete":
         return Dominance(y, -f, bounds, 0.5).excess / n_pairs
     if loss == "squared":
-        return PairLosses(y, items.per_row(np.arange(len(items.sizes)))).squared(f)[0]
+        return gap_loss(y, items.per_row(np.arange(len(items.sizes)))).at(f)[0]
     # A pair with no lead loses g. One with a lead loses (u − u′)₊, where u = y − f / gamma.
     u = items.centred(y) - items.centred(f) / gamma
     return (Dominance(y, -f, bounds, 1).excess + Dominance(u, f, bounds, 0).excess) / n_pairs

@@ -6,10 +6,8 @@ from numpy.typing import ArrayLike
 
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
+from rankqp.losses import PAIR_LOSSES, SMOOTH_LOSSES
 from rankqp.ranking import Ranking, aligned_sources
-from rankqp.solvers.losses import LOSSES
-
-FINITE_LOSSES = tuple(name for name in LOSSES if name != "hard")
 
 
 @overload
@@ -48,14 +46,14 @@ def pairwise_loss(
     `hessian=True` adds the Hessian's diagonal. No pair is listed: a list of p items costs
     O(p log p) at most. `weighting` sets c_ab, as for `solve`.
     """
-    checks.one_of(loss, "loss", FINITE_LOSSES)
+    checks.one_of(loss, "loss", PAIR_LOSSES)
     margin = checks.positive(margin, "margin")
     frames.same_row_order(scores=scores, ranking=ranking)
     scores = checks.reals(scores, "scores")
     lists = aligned_sources(ranking, len(scores), "scores").compiled(weighting)
-    if hessian and loss == "hinge":
+    if hessian and loss not in SMOOTH_LOSSES:
         raise ValueError("hessian=True needs a smooth loss: the hinge has no curvature")
-    return LOSSES[loss].build(lists, margin, weighting).at(scores, hessian)
+    return PAIR_LOSSES[loss](lists, margin, weighting).at(scores, hessian)
 
 
 def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:

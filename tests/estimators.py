@@ -20,7 +20,7 @@ each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 
 
 def fitted(name, X, y, ranking=None):
-    """NeuralRanker takes no ranking."""
+    """NeuralRanker is fitted to the labels alone."""
     model = ESTIMATORS[name]()
     return model.fit(X, y) if name == "neural" else model.fit(X, y, ranking=ranking)
 

@@ -34,12 +34,15 @@ class Table(NamedTuple):
     feature_names: list[str]
 
     @classmethod
-    def checked(cls, X: Any, y: Any, **aligned: Any) -> "Table":
+    def checked(cls, X: Any, y: Any, *, may_lack_y: bool = False, **aligned: Any) -> "Table":
         """`aligned` are fit's other arguments that have one entry per row."""
         frames.same_row_order(X=X, y=y, **aligned)
         table = open_table(X)
         table.require_cells()
-        return cls(checks.reals(table, "X", 2), read_labels(y, table.n_rows), table.names)
+        X = checks.reals(table, "X", 2)
+        if y is None and may_lack_y:
+            return cls(X, np.full(len(X), np.nan), table.names)
+        return cls(X, read_labels(y, len(X)), table.names)
 
     def warn_of_outlier(self, X: Floats, used: Mask, shift: Floats, factor: Floats) -> None:
         """X is the used rows, which the shift and factor standardise."""
@@ -62,6 +65,11 @@ def read_labels(y: Any, n_rows: int | None) -> Floats:
     if np.asarray(y).ndim == 2:
         column_or_1d(targets[:, None], warn=True)
     return targets
+
+
+def balanced_rank_weight(label_weight: float, pair_weight: float) -> float:
+    """0.3, lowered until the pairs weigh at most twice as much as the labels, if there are any."""
+    return 2 * label_weight / max(pair_weight, 2 * label_weight / 0.3) if label_weight else 0.3
 
 
 class Estimator(BaseEstimator, Generic[ModelT]):

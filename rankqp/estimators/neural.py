@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,41 +11,44 @@ from sklearn.base import RegressorMixin
 
 from rankqp import scaling
 from rankqp._core.moments import standardised
-from rankqp._core.units import forward
 from rankqp.caller import warn_caller
-from rankqp.estimators.base import Estimator, Table
+from rankqp.estimators.base import Estimator, Table, balanced_rank_weight
 from rankqp.exceptions import NoPairsWarning, StillImprovingWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.metrics import ranking_error
 from rankqp.models.neural import NeuralModel
-from rankqp.ranking_losses import PairLosses
-from rankqp.solvers.neural import Trained, penalised, random_parameters, train
+from rankqp.neural.tasks import GapTask, RankingTask, Task, offset, row_keys
+from rankqp.neural.training import FALLBACK_ALPHA, Trained, choose_alpha, random_parameters, train
+from rankqp.ranking import Ranking, Sources, aligned_sources
 
 
 class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
-    """One hidden layer of logistic units, trained to order all pairs within groups.
+    """One hidden layer of logistic units, trained on all pairs at once.
 
-    It minimises `metrics.ranking_error` + alpha · ‖weights‖² / m on standardised X and y, at a
-    cost of O(m) an iteration for the squared loss and O(m log m) for the γ loss. The problem is
-    not convex, so the result is a local minimum.
+    Given labels alone, it minimises `metrics.ranking_error` + alpha · ‖weights‖² / m. Given a
+    `ranking`, it minimises the objective of `solve` with the logistic loss. X and y are
+    standardised. Neither problem is convex, so the result is a local minimum.
 
     Args:
         n_hidden: The number of units.
         loss: "squared", whose scores also estimate y; or "gamma", which starts from that fit.
             Its scores are for ordering only, and spread wider than y.
         gamma: With loss="gamma", a pair costs nothing once its lead is gamma times its gap in y.
-        alpha: The weight penalty.
+        alpha: The weight penalty. None chooses it on a held-out fifth of the rows, or of ten or
+            more groups. With under about 50 labels, or 50 ranked rows if y is None, it is 0.3.
+        rank_weight, margin: With a `ranking`, as in `RBFRankRegressor`.
         tol: Stop when 20 iterations lower the objective by less than this share of it.
         max_iter: Reaching this many iterations gives a StillImprovingWarning.
         random_state: Seeds the first weights.
 
     Attributes:
+        alpha_: The penalty that was used.
         objective_: The penalised error that was reached.
-        n_iter_: The iterations that it took.
+        n_iter_: The iterations that the last descent took.
     """
 
-    __metadata_request__fit: ClassVar = {"group": True}
+    __metadata_request__fit: ClassVar = {"group": True, "ranking": True}
     # Pipeline.score always routes a sample_weight, even if it is None, to a step that must know it.
     __metadata_request__score: ClassVar = {"group": True, "sample_weight": None}
 
@@ -55,7 +58,9 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         n_hidden: int = 32,
         loss: str = "squared",
         gamma: float = 1.0,
-        alpha: float = 0.03,
+        alpha: float | None = None,
+        rank_weight: float | None = None,
+        margin: float = 0.5,
         tol: float = 1e-3,
         max_iter: int = 5000,
         random_state: Any = 0,
@@ -64,26 +69,53 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         self.loss = loss
         self.gamma = gamma
         self.alpha = alpha
+        self.rank_weight = rank_weight
+        self.margin = margin
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, group: ArrayLike | None = None) -> NeuralRanker:
-        """Fit to the rows that have a label. Rows are compared only within their `group`."""
-        table = Table.checked(X, y, group=group)
-        known = ~np.isnan(table.y)
-        X, y = table.X[known], table.y[known]
-        table.warn_of_outlier(X, known, *scaling.feature_scaling(X))
-        number = None if group is None else checks.group_numbers(group, known, "X")
-        X, y, number = _in_canonical_order(X, y, number)
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        group: ArrayLike | None = None,
+        *,
+        ranking: Ranking | ArrayLike | None = None,
+    ) -> NeuralRanker:
+        """Fit to the rows that have a label, which are compared only within their `group`.
+
+        With a `ranking`, fit to it as well, or with y=None to it alone.
+        """
+        checks.one_of(self.loss, "loss", ("squared", "gamma"))
+        table = Table.checked(X, y, may_lack_y=ranking is not None, group=group, ranking=ranking)
+        used, number, sources = ~np.isnan(table.y), None, None
+        if ranking is not None:
+            sources = self._sources(ranking, table, group)
+            used |= sources.is_ranked()
+        elif group is not None:
+            number = checks.group_numbers(group, used, "X")
+        X = table.X[used]
+        table.warn_of_outlier(X, used, *scaling.feature_scaling(X))
+        standing = number if sources is None else _wins(sources)[used]
+        order = _canonical_order(X, table.y[used], standing)
+        rows = np.flatnonzero(used)[order]
+        X, y = table.X[rows], table.y[rows]
         shift, factor = scaling.feature_scaling(X)
-        y_mean, y_scale = scaling.label_scaling(y)
-        Z = standardised(X, shift, factor)
-        trained = self._train(Z, PairLosses((y - y_mean) / y_scale, number))
+        y_mean, y_scale = scaling.label_scaling(y) if (y == y).any() else (0.0, 1.0)
+        Z, labels = standardised(X, shift, factor), (y - y_mean) / y_scale
+        if sources is None:
+            trained = self._train(GapTask(Z, labels, None if number is None else number[order]))
+        else:
+            trained = self._train(self._ranking_task(Z, labels, sources.among(rows)))
         if not trained.converged:
             message = f"NeuralRanker was still improving after {trained.n_iter} iterations"
             warn_caller(f"{message}. Raise max_iter, tol or alpha.", StillImprovingWarning)
-        self.objective_, self.n_iter_ = trained.objective, trained.n_iter
+        self.alpha_, self.objective_, self.n_iter_ = (
+            trained.alpha,
+            trained.objective,
+            trained.n_iter,
+        )
         self._keep(
             NeuralModel(
                 feature_names=np.array(table.feature_names),
@@ -92,39 +124,65 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
                 weights=trained.parameters[:-2],
                 bias=trained.parameters[-2],
                 coef=y_scale * trained.parameters[-1],
-                intercept=y_mean - y_scale * forward(Z, trained.parameters).mean(),
+                intercept=np.float64(y_mean + y_scale * offset(Z, labels, trained.parameters)),
             ),
             table.y,
+            chosen={"alpha": trained.alpha},
             status="converged" if trained.converged else "max_iter",
         )
         return self
 
-    def _train(self, Z: Floats, losses: PairLosses) -> Trained:
-        checks.one_of(self.loss, "loss", ("squared", "gamma"))
-        n_hidden = checks.count(self.n_hidden, "n_hidden")
+    def _sources(self, ranking: Any, table: Table, group: Any) -> Sources:
+        if group is not None:
+            raise ValueError(
+                "group cannot be given beside a ranking: pass it to Ranking.from_scores instead"
+            )
+        if self.loss == "gamma":
+            raise ValueError('loss="gamma" needs gaps in y, so it cannot be given beside a ranking')
+        sources = aligned_sources(ranking, len(table.y), "X")
+        has_pairs = sources.is_ranked().any()
+        if np.isnan(table.y).all() and (not has_pairs or self.rank_weight == 0):
+            raise ValueError("y is None and no pair has any weight, so there is nothing to fit")
+        if not has_pairs:
+            warn_caller(
+                "the ranking has no pairs, so the fit uses the labels alone", NoPairsWarning
+            )
+        return sources
+
+    def _ranking_task(self, Z: Floats, labels: Floats, sources: Sources) -> RankingTask:
+        if self.rank_weight is None:
+            n_labels = int(np.count_nonzero(labels == labels))
+            rank_weight = balanced_rank_weight(n_labels, sources.compiled("uniform").total_weight)
+        else:
+            rank_weight = checks.positive(self.rank_weight, "rank_weight", or_zero=True)
+        return RankingTask(Z, labels, sources, rank_weight, checks.positive(self.margin, "margin"))
+
+    def _train(self, task: Task) -> Trained:
+        n_hidden, (n_rows, n_columns) = checks.count(self.n_hidden, "n_hidden"), task.Z.shape
         gamma, tol = checks.positive(self.gamma, "gamma"), checks.positive(self.tol, "tol")
-        alpha = checks.positive(self.alpha, "alpha", or_zero=True)
+        alpha = None if self.alpha is None else checks.positive(self.alpha, "alpha", or_zero=True)
         max_iter = checks.count(self.max_iter, "max_iter")
         checks.within_memory(
-            8 * n_hidden * (len(Z) + 70 * (Z.shape[1] + 2)),  # L-BFGS keeps about 70 vectors
-            f"training {n_hidden:,} units on {len(Z):,} rows",
+            8 * n_hidden * (n_rows + 70 * (n_columns + 2)),  # L-BFGS keeps about 70 vectors
+            f"training {n_hidden:,} units on {n_rows:,} rows",
             "Lower n_hidden.",
         )
-        start = random_parameters(Z, n_hidden, checks.generator(self.random_state))
-        if not losses.lists.n_pairs:
+        start = random_parameters(task.Z, n_hidden, checks.generator(self.random_state))
+        if not task.n_telling:
             warn_caller(
                 "no group has two rows with different labels, so there is nothing to rank and the "
                 "fit is constant",
                 NoPairsWarning,
             )
-            return Trained(0 * start, 0.0, 0, True)
-        if self.loss == "squared":
-            return train(penalised(Z, losses.squared, alpha, n_hidden), start, tol, max_iter)
-        # The γ loss is flat for every inverted pair, so it needs a start that inverts few.
-        warm = train(penalised(Z, losses.squared, alpha, n_hidden), start, 10 * tol, max_iter)
-        warm.parameters[-1] *= gamma
-        objective = penalised(Z, partial(losses.gamma, gamma=gamma), alpha, n_hidden)
-        return train(objective, warm.parameters, tol, max_iter)
+            return Trained(0 * start, FALLBACK_ALPHA if alpha is None else alpha, 0.0, 0, True)
+        if alpha is None:
+            alpha, start = choose_alpha(task, start, tol, max_iter)
+        if isinstance(task, GapTask) and self.loss == "gamma":
+            # The γ loss is flat for every inverted pair, so it needs a start that inverts few.
+            start = train(task, alpha, start, 10 * tol, max_iter).parameters
+            start[-1] *= gamma
+            task = replace(task, gamma=gamma)
+        return train(task, alpha, start, tol, max_iter)
 
     def score(self, X: ArrayLike, y: ArrayLike, group: ArrayLike | None = None) -> float:
         """1 − the zero-one ranking error, over the rows that have a label."""
@@ -136,11 +194,14 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         return 1 - ranking_error(y[known], scores[known], group=number)
 
 
-def _in_canonical_order(
-    X: Floats, y: Floats, number: Indices | None
-) -> tuple[Floats, Floats, Indices | None]:
+def _wins(sources: Sources) -> Floats:
+    """Per row: the number of pairs in which it is the upper."""
+    return sum(
+        np.bincount(lists.rows, lists.n_below, sources.n_rows) for lists in sources.lists.values()
+    ) + np.zeros(sources.n_rows)
+
+
+def _canonical_order(X: Floats, y: Floats, standing: Floats | Indices | None) -> Indices:
     """Descent magnifies rounding, which the order of the rows would change."""
-    order = np.argsort(y)
-    if not np.diff(y[order]).all():
-        order = np.lexsort((*([] if number is None else [number]), *X.T, y))
-    return X[order], y[order], None if number is None else number[order]
+    key = row_keys(standardised(X, *scaling.feature_scaling(X)))
+    return np.lexsort((key, y) if standing is None else (standing, key, y))

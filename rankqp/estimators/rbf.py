@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rankqp.estimators.base import balanced_rank_weight
 from rankqp.estimators.network import RBFNetwork, ScaledProblem
 from rankqp.ranking import Ranking
 
@@ -81,5 +82,5 @@ class RBFRankRegressor(RBFNetwork):
         return self
 
     def _balanced(self, problem: ScaledProblem) -> float:
-        allowed = 2 * int(np.count_nonzero(problem.labels == problem.labels))
-        return allowed / max(problem.sources.total_weight(self.weighting), allowed / 0.3)
+        n_labels = int(np.count_nonzero(problem.labels == problem.labels))
+        return balanced_rank_weight(n_labels, problem.sources.compiled(self.weighting).total_weight)

@@ -88,12 +88,6 @@ class Sources:
                 ranked[source.draws.rows] = True
         return ranked
 
-    def total_weight(self, weighting: str) -> float:
-        """Σ c_ab."""
-        lists = self.compiled(weighting)
-        n_below = _joined([source.n_below for source in self.lists.values()])
-        return float(np.einsum("i,i", n_below, np.asarray(lists.weight)))
-
     def compiled(self, weighting: str) -> Lists:
         """All sources end to end, with their weights, as the compiled kernels read them."""
         checks.one_of(weighting, "weighting", WEIGHTINGS)

@@ -7,17 +7,15 @@ from rankqp._core.algorithm import Algorithm
 from rankqp._core.constraint_generation import ConstraintGeneration
 from rankqp._core.constraints import Constraints
 from rankqp._core.gradient_descent import GradientDescent
-from rankqp._core.hinge import HingeLoss
 from rankqp._core.hinge_dual import AllPairsHinge
 from rankqp._core.hinge_path import HingePath
 from rankqp._core.iterate import Iterate
 from rankqp._core.lists import Lists
-from rankqp._core.listwise import ListwiseLoss
-from rankqp._core.logistic import LogisticLoss
 from rankqp._core.loss import Loss
 from rankqp._core.multiplier_method import MultiplierMethod
 from rankqp._core.proximal_hinge import ProximalHinge
 from rankqp._core.quasi_newton import QuasiNewton
+from rankqp.losses import PAIR_LOSSES
 
 
 class NamedLoss(NamedTuple):
@@ -28,16 +26,16 @@ class NamedLoss(NamedTuple):
 
 LOSSES = {
     "hinge": NamedLoss(
-        lambda lists, margin, _: HingeLoss(lists, margin),
+        PAIR_LOSSES["hinge"],
         {"auto": HingePath, "active_set": AllPairsHinge},
     ),
     "logistic": NamedLoss(
-        lambda lists, margin, _: LogisticLoss(lists, margin),
+        PAIR_LOSSES["logistic"],
         {"auto": QuasiNewton, "gradient_descent": GradientDescent},
         is_smooth=True,
     ),
     "listwise": NamedLoss(
-        lambda lists, margin, weighting: ListwiseLoss(lists, margin, weighting == "uniform"),
+        PAIR_LOSSES["listwise"],
         {"auto": QuasiNewton},
         is_smooth=True,
     ),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.math cimport isnan
 from libc.stdint cimport int64_t
 
 from rankqp._core.pool cimport Pool
@@ -39,6 +40,30 @@ def tier_by_key(const double[::1] keys, const int64_t[::1] rows, const int64_t[:
             n_entries, n_lists = n_entries + n, n_lists + 1
             list_bounds[n_lists] = n_entries
     return results[0][:n_entries], results[1][:n_entries], results[2][:n_lists + 1]
+
+
+def tier_batch(const double[:, :] targets):
+    """As `tier_by_key`, for a list in each row of `targets`, the largest on top. NaN is padding.
+
+    The rows that it gives are places in the flattened batch. It adds each entry's uniform weight.
+    """
+    cdef Pool pool = Pool()
+    cdef Py_ssize_t i, a, n = 0, n_lists = targets.shape[0], length = targets.shape[1]
+    cdef double[::1] keys = pool.reals(n_lists * length)
+    cdef int64_t[::1] places = pool.indices(n_lists * length), bounds = pool.indices(n_lists + 1)
+    with nogil:
+        for i in range(n_lists):
+            for a in range(length):
+                keys[n], places[n] = -targets[i, a], i * length + a
+                n += not isnan(targets[i, a])
+            bounds[i + 1] = n
+    rows, below, list_bounds = tier_by_key(keys, places, bounds)
+    bounds = list_bounds
+    cdef double[::1] weight = keys[:len(rows)]
+    for i in range(bounds.shape[0] - 1):
+        for a in range(bounds[i], bounds[i + 1]):
+            weight[a] = 2.0 / (bounds[i + 1] - bounds[i])
+    return rows, below, list_bounds, weight
 
 
 def group_order(const int64_t[::1] group, Py_ssize_t n_groups):

@@ -10,7 +10,6 @@ from rankqp._core.dense cimport dot
 from rankqp._core.design cimport Design
 from rankqp._core.hinge_sweep cimport HingeSums
 from rankqp._core.lists cimport Lists
-from rankqp._core.pool cimport Pool
 
 
 cdef class HingeLoss(Loss):
@@ -62,14 +61,3 @@ cdef class HingeLoss(Loss):
         self.sample(scores, &pairs)
         memset(&self.drift[0], 0, design.k * sizeof(double))
         return design.add_normal_equations(pairs, hessian, &self.drift[0])
-
-
-def hinge_loss(Lists lists, const double[::1] scores, double margin, double scale):
-    """scale · Σ c (margin − lead)₊ and its gradient, given a score per row. The margin may be 0."""
-    cdef Pool pool = Pool()
-    cdef HingeSweep sweep = HingeSweep(lists, pool)
-    cdef double[::1] listed = pool.reals(lists.n_entries), gradient = pool.reals(lists.n_entries)
-    with nogil:
-        lists.gather(scores, listed)
-        sweep.evaluate(listed, margin, 0, scale, gradient)
-    return sweep.sums.excess, lists.by_row(gradient, scores.shape[0])

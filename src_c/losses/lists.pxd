@@ -7,6 +7,7 @@ cdef class Lists:
     cdef readonly Py_ssize_t n_entries, n_lists, longest
     cdef readonly int64_t n_pairs
     cdef readonly double heaviest  # of the weights
+    cdef readonly double total_weight  # Σ c_ab
 
     cdef Py_ssize_t cut(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t length,
                         int64_t* blocks) noexcept nogil

@@ -14,6 +14,7 @@ cdef class Lists:
             self.longest = max(self.longest, self.bounds[i + 1] - self.bounds[i])
             for a in range(self.bounds[i], self.bounds[i + 1]):
                 self.n_pairs += self.bounds[i + 1] - self.below[a]
+                self.total_weight += (self.bounds[i + 1] - self.below[a]) * self.weight[a]
                 self.heaviest = max(self.heaviest, self.weight[a])
 
     cdef Py_ssize_t cut(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t length,

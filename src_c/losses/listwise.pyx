@@ -52,6 +52,13 @@ cdef class ListwiseLoss(Loss):
                         self.choice_weight[a] = lists.weight[a] * (
                             0.5 * (stop - start) if uniform else stop - lists.below[a])
 
+    def total_weight(self):
+        cdef Py_ssize_t a
+        cdef double total = 0
+        for a in range(self.lists.n_entries):
+            total += self.choice_weight[a]
+        return total
+
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
                       LossValue* out) except -1 nogil:
         cdef Py_ssize_t i, a, passed

@@ -13,7 +13,8 @@ cdef struct LossValue:
 cdef class Loss:
     cdef readonly Lists lists
     cdef Pool pool
-    cdef double margin, weight, smoothing
+    cdef public double weight
+    cdef double margin, smoothing
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
                       LossValue* out) except -1 nogil

@@ -26,6 +26,10 @@ cdef class Loss:
         """Add the Hessian with respect to w to a lower triangle. An approximation will do."""
         raise NotImplementedError
 
+    def total_weight(self):
+        """Σ c_ab, or whatever else the loss is a weighted sum with."""
+        return self.lists.total_weight
+
     def at(self, const double[::1] row_scores, bint with_diagonal=False):
         """(value, gradient), and the Hessian's diagonal if asked, given a score for each row."""
         cdef Pool pool = self.pool

@@ -1,0 +1,1 @@
+"""Trains Zhang and Cao's network, on all pairs at once."""
