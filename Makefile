@@ -4,9 +4,10 @@ BIN := .venv/bin
 SOURCES := pyproject.toml setup.py $(shell find src_c -type f)
 # DATA names a folder of data sets: see docs/papers.md.
 WITH_DATA := $(if $(DATA),--data "$(DATA)")
+TORCH ?= torch==2.13.0
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
-.PHONY: demo test lint sanitize bench paper convergence accuracy clean
+.PHONY: demo test test-torch lint sanitize bench paper convergence accuracy clean
 .PHONY: test-wheel test-clang test-oldest test-free-threaded test-aarch64
 
 demo: .venv/with-plot
@@ -14,6 +15,10 @@ demo: .venv/with-plot
 
 test: .venv/with-test
 	$(BIN)/pytest
+
+test-torch: .venv/with-test
+	$(BIN)/pip install --quiet "$(TORCH)"
+	$(BIN)/pytest tests/test_torch.py
 
 # cython-lint looks for pycodestyle on the PATH.
 lint: .venv/with-test

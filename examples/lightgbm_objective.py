@@ -1,42 +1,28 @@
-"""Boosted trees on the same objective: squared error on the labels plus `pairwise_loss`.
+"""Boosted trees learn a ranking, and a line through a few labels turns their scores into y.
 
-The data is synthetic: Friedman's first function, with 30 rows measured and 2,000 only ranked.
+The data is synthetic: Friedman's first function, with 2,000 rows ranked and 30 of them measured.
 """
 
 import lightgbm
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.datasets import make_friedman1
 
-from rankqp import Ranking, pairwise_loss
+from rankqp import BoostingObjective
 
-Floats = NDArray[np.float64]
-RANK_WEIGHT, MARGIN = 0.05, 0.3  # the margin is in standard deviations of the labels
-
-
-def boosted(X: Floats, y: Floats, ranking: Ranking, new: Floats) -> Floats:
-    """Predictions for the new rows."""
-    labelled, mean, spread = ~np.isnan(y), np.nanmean(y), np.nanstd(y)
-    target = (y - mean) / spread
-
-    def objective(f: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
-        _, slope, bend = pairwise_loss(f, ranking, loss="logistic", margin=MARGIN, hessian=True)
-        residual = np.where(labelled, f - target, 0)
-        return residual + RANK_WEIGHT * slope, labelled + RANK_WEIGHT * bend
-
-    options = {"objective": objective, "num_leaves": 8, "min_data_in_leaf": 5, "verbose": -1}
-    trees = lightgbm.train(options | {"num_threads": 1}, lightgbm.Dataset(X, np.zeros(len(X))), 150)
-    return mean + spread * np.asarray(trees.predict(new))
+TREES = {"num_leaves": 8, "min_data_in_leaf": 5, "num_threads": 1, "verbose": -1}
 
 
 def main() -> None:
-    X, target = make_friedman1(3030, noise=1, random_state=0)
-    X, new, target, truth = X[:2030], X[2030:], target[:2030], target[2030:]
-    y = np.where(np.arange(len(X)) < 30, target, np.nan)
-    fits = {
-        "labels alone": boosted(X[:30], y[:30], Ranking.from_pairs([], 30), new),
-        "with the ranking": boosted(X, y, Ranking.from_scores(target), new),
-    }
+    X, target = make_friedman1(3000, noise=1, random_state=0)
+    X, new, ranking, truth = X[:2000], X[2000:], target[:2000], target[2000:]
+    measured, y = X[:30], target[:30]
+
+    alone = lightgbm.train(TREES, lightgbm.Dataset(measured, y), 300)
+    options = TREES | {"objective": BoostingObjective(ranking)}
+    ranker = lightgbm.train(options, lightgbm.Dataset(X, np.zeros(len(X))), 300)
+    line = np.polynomial.Polynomial.fit(ranker.predict(measured), y, 1)
+
+    fits = {"labels alone": alone.predict(new), "with the ranking": line(ranker.predict(new))}
     for name, predicted in fits.items():
         print(f"Test error, {name}: {np.mean((predicted - truth) ** 2):.2f}")
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rankqp import exceptions, metrics
+from rankqp.boosting import BoostingObjective
 from rankqp.models import load
 from rankqp.pairwise import pair_matrix, pairwise_loss
 from rankqp.ranking import Ranking
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __version__ = RELEASE
 __all__ = [
+    "BoostingObjective",
     "LabelledKFold",
     "NeuralRanker",
     "Posterior",
@@ -40,9 +42,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These import scikit-learn, matplotlib or SciPy's slower parts, so they wait for first use."""
-    if name == "plot":
-        return import_module("rankqp.plot")
+    """These import large libraries, or SciPy's slower parts, so they wait for first use."""
+    if name in ("plot", "torch"):
+        return import_module(f"rankqp.{name}")
     if name == "Posterior":
         return import_module("rankqp.gp.posterior").Posterior
     if name in __all__:

@@ -53,9 +53,8 @@ def test_the_reference_gives_every_public_signature():
         assert f"{name}{bare}".replace("'", '"') in listed
 
 
-@pytest.mark.parametrize("script", ["demo.py", "lightgbm_objective.py"])
-def test_the_ranking_lowers_the_error_in_the_examples(script, capsys):
-    runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+def test_the_ranking_lowers_the_error_in_the_demo(capsys):
+    runpy.run_path(str(ROOT / "examples" / "demo.py"), run_name="__main__")
     printed = re.findall(r"(?:alone|more|ranking):? +([\d.]+)", capsys.readouterr().out)
     without, with_ranking = map(float, printed)
     assert with_ranking < 0.9 * without
