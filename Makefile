@@ -39,11 +39,12 @@ test-wheel test-clang test-oldest test-free-threaded test-aarch64:
 	PYTHON="$(PYTHON)" tools/test-build.sh $(@:test-%=%)
 
 bench: .venv/with-bench
-	$(ONE_THREAD) $(BIN)/python -m pytest bench --benchmark-json=results/benchmarks.json $(WITH_DATA)
+	$(ONE_THREAD) $(BIN)/python -m pytest bench --benchmark-json=results/benchmarks.json
 	$(BIN)/python -m bench.summary results/benchmarks.json
 	$(ONE_THREAD) $(BIN)/python -m bench.sparse_growth
 	$(ONE_THREAD) $(BIN)/python -m bench.cliffs
 	$(ONE_THREAD) $(BIN)/python -m bench.steps
+	$(ONE_THREAD) $(BIN)/python -m bench.training $(WITH_DATA)
 
 paper convergence: .venv/with-plot
 accuracy: .venv/with-test

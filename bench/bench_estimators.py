@@ -1,17 +1,12 @@
-"""Whole fits, model selection and the neural ranker, against scikit-learn and LightGBM."""
+"""Whole fits and model selection, against scikit-learn."""
 
 import numpy as np
 import pytest
-from lightgbm import LGBMRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
-from sklearn.neural_network import MLPRegressor
-from sklearn.preprocessing import scale
 
-from bench import data
 from bench.problems import table
-from rankqp import LabelledKFold, NeuralRanker, Ranking, RBFRankRegressor, RBFRankRegressorCV
-from rankqp.metrics import ranking_error
+from rankqp import LabelledKFold, Ranking, RBFRankRegressor, RBFRankRegressorCV
 
 
 def test_ranking_from_a_million_scores(duel):
@@ -56,28 +51,3 @@ def test_search_at_the_papers_size(race, loss, name):
     race(f"10 × 10 × 10-fold search, {loss}", name, lambda: search.fit(X, y, ranking=ranking), 3)
     found = search.cv_results_["mean_test_score"]
     assert found == pytest.approx(expected["mean_test_score"], rel=1e-3)
-
-
-RANKERS = {
-    "rankqp": NeuralRanker(n_hidden=32),
-    "rankqp with the γ loss": NeuralRanker(n_hidden=32, loss="gamma"),
-    "MLPRegressor (Adam)": MLPRegressor(
-        hidden_layer_sizes=32, activation="logistic", max_iter=2000, random_state=0
-    ),
-    "MLPRegressor (L-BFGS)": MLPRegressor(
-        hidden_layer_sizes=32, activation="logistic", solver="lbfgs", max_iter=2000, random_state=0
-    ),
-    "LightGBM": LGBMRegressor(n_jobs=1, verbose=-1),
-}
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
-@pytest.mark.parametrize("name", RANKERS)
-def test_ranker_on_california(race, benchmark, request, name):
-    if not (folder := request.config.getoption("--data")):
-        pytest.skip("needs a data folder: make bench DATA=folder")
-    X, y = map(scale, data.read(folder, "california"))
-    train, test = np.split(np.random.default_rng(0).permutation(len(y)), [16_000])
-    model = race("ranker, California", name, lambda: RANKERS[name].fit(X[train], y[train]), 1)
-    benchmark.extra_info["zero_one_error"] = ranking_error(y[test], model.predict(X[test]))

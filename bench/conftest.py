@@ -1,15 +1,10 @@
 """Benchmarks in one group are rivals, and the one named "rankqp" is ours. See summary.py."""
 
-from pathlib import Path
 from statistics import median
 from timeit import timeit
 
 import pytest
 from threadpoolctl import threadpool_limits
-
-
-def pytest_addoption(parser):
-    parser.addoption("--data", type=Path, help="the folder of data sets: see docs/papers.md")
 
 
 @pytest.fixture
