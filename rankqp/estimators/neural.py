@@ -124,7 +124,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
                 weights=trained.parameters[:-2],
                 bias=trained.parameters[-2],
                 coef=y_scale * trained.parameters[-1],
-                intercept=np.float64(y_mean + y_scale * offset(Z, labels, trained.parameters)),
+                intercept=np.array(y_mean + y_scale * offset(Z, labels, trained.parameters)),
             ),
             table.y,
             chosen={"alpha": trained.alpha},

@@ -48,7 +48,7 @@ class GapTask:
             key = (np.bincount(self.group, key + self.y) / sizes)[self.group]
         return _every_fifth(key)
 
-    def error(self, parameters: Floats, seen: "GapTask") -> float:
+    def error(self, parameters: Floats, seen: "Task") -> float:
         """Of a network that was trained on other rows."""
         return gap_loss(self.y, self.group).at(forward(self.Z, parameters))[0]
 
@@ -93,7 +93,7 @@ class RankingTask:
         kinds = key[labelled], np.setdiff1d(key, key[labelled])  # a fifth of each
         return np.isin(key, np.concatenate([keys[_every_fifth(keys)] for keys in kinds]))
 
-    def error(self, parameters: Floats, seen: "RankingTask") -> float:
+    def error(self, parameters: Floats, seen: "Task") -> float:
         """The labels' mean squared error, plus the variance that the order leaves unexplained.
 
         The pair term itself would reward a network for stretching its scores. If a share q of
@@ -126,8 +126,8 @@ def offset(Z: Floats, y: Floats, parameters: Floats) -> float:
 def row_keys(Z: Floats) -> Floats:
     """Places along a generic direction: they ignore the rows' order, and copies share one."""
     varies = Z.any(axis=0)
-    direction = np.zeros(len(varies))
-    direction[varies] = np.random.default_rng(0).normal(size=varies.sum())
+    direction = np.zeros(Z.shape[1])
+    direction[varies] = np.random.default_rng(0).normal(size=np.count_nonzero(varies))
     return np.einsum("ij,j->i", Z, direction)
 
 
