@@ -12,8 +12,10 @@ from rankqp.caller import warn_caller
 from rankqp.exceptions import NoPairsWarning
 from rankqp.inputs import checks
 from rankqp.inputs.cells import LARGEST, Floats
+from rankqp.inputs.tables import regular_array
 from rankqp.losses import PAIR_LOSSES
 from rankqp.ranking import Ranking, aligned_sources, sources_of
+from rankqp.ranking.scored import sort_keys
 from rankqp.ranking.tiers import WEIGHTINGS, TieredLists
 
 try:
@@ -66,7 +68,7 @@ def _eager(
     if f.ndim not in (1, 2):
         raise ValueError(f"scores must be [rows] or [lists, length], but has shape {f.shape}")
     if not isinstance(ranking, Ranking):
-        ranking = _as_array(ranking)
+        ranking = _targets(ranking)
     lists, flat = _lists(ranking, f.shape, weighting), f.ravel()
     if first_out_of_range(flat, LARGEST, False) < 0 or _is_finite_where_it_counts(flat, ranking):
         compiled = PAIR_LOSSES[loss](lists, margin, weighting)
@@ -78,11 +80,22 @@ def _eager(
     return _Loss.apply(scores, value, gradient.reshape(f.shape))
 
 
-def _as_array(values: Any) -> Floats:
+def _as_array(tensor: torch.Tensor) -> Floats:
     """NumPy has no bfloat16, and converts the other types in less time than PyTorch."""
-    if isinstance(values, torch.Tensor):
-        values = (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
-    return np.asarray(values, np.float64)
+    tensor = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+    return np.asarray(tensor.numpy(force=True), np.float64)
+
+
+def _targets(given: Any) -> Floats:
+    """Other than a tensor of floats, they are read as `Ranking.from_scores` reads scores."""
+    if isinstance(given, torch.Tensor):
+        if given.is_floating_point():
+            return _as_array(given)
+        given = given.numpy(force=True)
+    if np.ndim(given) != 2:
+        return sort_keys(given, "ranking")
+    table = regular_array(given, "ranking", 2)
+    return sort_keys(table.ravel(), "ranking").reshape(table.shape)
 
 
 def _is_finite_where_it_counts(scores: Floats, ranking: Ranking | Floats) -> bool:

@@ -178,6 +178,16 @@ def test_votes_alone_order_new_rows(rng):
     assert model.predict(X).mean() == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize(("n_rows", "n_votes"), [(200, 200), (1000, 1000), (300, 2000)])
+def test_sparse_votes_never_leave_a_constant(n_rows, n_votes):
+    for rng in map(np.random.default_rng, range(6)):
+        X, new = rng.normal(size=(2, n_rows, 3))
+        pairs = np.cumsum(rng.integers(1, n_rows, (n_votes, 2)), axis=1) % n_rows
+        pairs = np.where(np.diff(truth(X)[pairs]) < 0, pairs, pairs[:, ::-1])
+        model = NeuralRanker().fit(X, ranking=Ranking.from_pairs(pairs, n_rows))
+        assert model.score(new, truth(new)) > 0.88
+
+
 @pytest.mark.parametrize("grouped", [False, True])
 @pytest.mark.parametrize(("noise", "n_columns"), [(0.05, 3), (2, 30)])
 def test_the_chosen_penalty_is_about_the_best(rng, noise, n_columns, grouped):
@@ -221,6 +231,8 @@ def test_what_cannot_go_with_a_ranking_is_refused(rng):
         NeuralRanker(loss="gamma").fit(X, y, ranking=scores)
     with pytest.raises(ValueError, match="nothing to fit"):
         NeuralRanker().fit(X, None, ranking=np.zeros(len(y)))
+    with pytest.raises(TypeError, match="pass a Ranking as ranking="):
+        NeuralRanker().fit(X, y, Ranking.from_scores(scores))
     with pytest.raises(ValueError, match="requires y"):
         NeuralRanker().fit(X, None)
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import reference
 from hypothesis import given
@@ -73,6 +74,21 @@ def test_any_dtype_and_strides(rng, dtype):
     torch.testing.assert_close(value, expected.to(scores.dtype))
     torch.testing.assert_close(gradient(value, strided), gradient(expected, exact).to(scores.dtype))
     assert logistic(scores[0, ::2], [3, 2, 1, 0]) == logistic(scores[:1, ::2], [[3, 2, 1, 0]])
+
+
+@pytest.mark.parametrize(
+    "targets",
+    [
+        pd.Series(pd.Categorical(["mid", "low", "high", None], ["low", "mid", "high"], True)),
+        np.ma.array([2.0, 1, 3, -1], mask=[0, 0, 0, 1]),
+        [2, 1, 3, None],
+        torch.tensor([2, 1, 3]) + 2**60,
+    ],
+    ids=["grades", "masked", "None", "large"],
+)
+def test_targets_are_read_as_scores_are(targets):
+    scores = torch.arange(len(targets), dtype=torch.float32)
+    assert logistic(scores, targets) == logistic(scores[:3], torch.tensor([2.0, 1, 3]))
 
 
 def test_a_loss_scale_saves_a_gradient_too_small_for_half():

@@ -36,7 +36,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
             Its scores are for ordering only, and spread wider than y.
         gamma: With loss="gamma", a pair costs nothing once its lead is gamma times its gap in y.
         alpha: The weight penalty. None chooses it on a held-out fifth of the rows, or of ten or
-            more groups. With under about 50 labels, or 50 ranked rows if y is None, it is 0.3.
+            more groups. With under about 50 labels, or too few pairs if y is None, it is 0.3.
         rank_weight, margin: With a `ranking`, as in `RBFRankRegressor`.
         tol: Stop when 20 iterations lower the objective by less than this share of it.
         max_iter: Reaching this many iterations gives a StillImprovingWarning.
@@ -78,7 +78,7 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
     def fit(
         self,
         X: ArrayLike,
-        y: ArrayLike | None,
+        y: ArrayLike | None = None,
         group: ArrayLike | None = None,
         *,
         ranking: Ranking | ArrayLike | None = None,
@@ -88,6 +88,8 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         With a `ranking`, fit to it as well, or with y=None to it alone.
         """
         checks.one_of(self.loss, "loss", ("squared", "gamma"))
+        if isinstance(group, Ranking):
+            raise TypeError("the third argument is group: pass a Ranking as ranking=")
         table = Table.checked(X, y, may_lack_y=ranking is not None, group=group, ranking=ranking)
         used, number, sources = ~np.isnan(table.y), None, None
         if ranking is not None:

@@ -77,8 +77,10 @@ class RankingTask:
 
     @property
     def n_telling(self) -> int:
-        """Only labels can tell whether the pairs have stretched the scores."""
-        return int(self.labelled.sum() or self.sources.is_ranked().sum())
+        """Only labels can tell whether the pairs have stretched the scores. With none, a ranked
+        row tells about as much as a label once it has four pairs."""
+        n_pairs = self.sources.compiled("uniform").n_pairs
+        return int(self.labelled.sum() or min(self.sources.is_ranked().sum(), -(-n_pairs // 4)))
 
     def objective(self, n_hidden: int) -> NetworkObjective:
         loss = PAIR_LOSSES["logistic"](self.sources.compiled("uniform"), self.margin, "uniform")
@@ -96,20 +98,20 @@ class RankingTask:
     def error(self, parameters: Floats, seen: "Task") -> float:
         """The labels' mean squared error, plus the variance that the order leaves unexplained.
 
-        The pair term itself would reward a network for stretching its scores. If a share q of
-        pairs is out of order, normal scores have a correlation of cos(π q).
+        The pair term would reward a network for stretching its scores, so it is the error only if
+        there are no labels. If a share q of pairs is out of order, normal scores have a correlation
+        of cos(π q).
         """
+        if not self.labelled.any():
+            return self.objective(parameters.shape[1]).at(parameters)[0]
         f, lists = forward(self.Z, parameters), self.sources.compiled("uniform")
-        error = 0.0
+        error = np.nanmean((self.y - f - offset(seen.Z, seen.y, parameters)) ** 2)
         if lists.n_pairs:
             tier = -np.asarray(lists.below, float)
             counts = PairCounts(tier, f[np.asarray(lists.rows)], np.asarray(lists.bounds))
             wrong = counts.inverted + (counts.tied_scores - counts.tied_both) / 2
-            error = np.sin(np.pi * min(0.5, wrong / lists.n_pairs)) ** 2
-        if self.labelled.any():
-            residual = (self.y - f)[self.labelled] - offset(seen.Z, seen.y, parameters)
-            error += np.mean(residual**2)
-        return error
+            error += np.sin(np.pi * min(0.5, wrong / lists.n_pairs)) ** 2
+        return float(error)
 
 
 Task = GapTask | RankingTask

@@ -39,6 +39,12 @@ def read_scored(
     return Sources(len(values), {LONE_SOURCE: lists}, row_names, {LONE_SOURCE: reading})
 
 
+def sort_keys(scores: Any, name: str) -> Floats:
+    """Floats in the scores' order, NaN where unscored."""
+    values = exact_scores(scores, name, grades_of(scores))
+    return _sort_keys(values, np.asarray(values, float))
+
+
 def _sort_keys(values: NDArray[Any], rounded: Floats) -> Floats:
     """Floats in the values' order. Those that float64 could merge are replaced by their ranks."""
     is_large = values.dtype.kind in "iu" and np.abs(rounded).max(initial=0) >= 2**53
