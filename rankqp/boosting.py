@@ -38,7 +38,7 @@ class BoostingObjective:
         self._margin = checks.positive(margin, "margin")
         sources = aligned_sources(self._ranking, len(self._ranking), "ranking")
         uniform, own = (
-            PAIR_LOSSES[loss](sources.compiled(each), 1, each).total_weight()
+            PAIR_LOSSES[loss](sources.compiled(each), 1, each, None).total_weight()
             for each in ("uniform", weighting)
         )
         if not own:
@@ -50,7 +50,7 @@ class BoostingObjective:
         scores = checks.reals(second if isinstance(second, np.ndarray) else first, "scores")
         sources = aligned_sources(self._ranking, len(scores), "the training data")
         lists = sources.compiled(self._weighting)
-        loss = PAIR_LOSSES[self._loss](lists, self._margin, self._weighting)
+        loss = PAIR_LOSSES[self._loss](lists, self._margin, self._weighting, None)
         loss.weight = self._weight
         return loss.at(scores, True)[1:]
 

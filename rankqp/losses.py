@@ -10,16 +10,30 @@ from rankqp._core.lists import Lists
 from rankqp._core.listwise import ListwiseLoss
 from rankqp._core.logistic import LogisticLoss
 from rankqp._core.loss import Loss
+from rankqp._core.sharded import sharded
+from rankqp._core.team import Team
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import Ranking, sources_of
 
-# Each is made from the lists, the margin and the weighting.
-PAIR_LOSSES: dict[str, Callable[[Lists, float, str], Loss]] = {
-    "hinge": lambda lists, margin, _: HingeLoss(lists, margin),
-    "logistic": lambda lists, margin, _: LogisticLoss(lists, margin),
-    "listwise": lambda lists, margin, weighting: ListwiseLoss(
-        lists, margin, weighting == "uniform"
-    ),
+LossBuilder = Callable[[Lists, float, str, Team | None], Loss]  # with the margin and the weighting
+
+
+def _hinge(lists: Lists, margin: float, weighting: str, team: Team | None) -> Loss:
+    return HingeLoss(lists, margin, team)
+
+
+def _logistic(lists: Lists, margin: float, weighting: str, team: Team | None) -> Loss:
+    return sharded(lambda some, threads: LogisticLoss(some, margin, threads), lists, team)
+
+
+def _listwise(lists: Lists, margin: float, weighting: str, team: Team | None) -> Loss:
+    return sharded(lambda some, _: ListwiseLoss(some, margin, weighting == "uniform"), lists, team)
+
+
+PAIR_LOSSES: dict[str, LossBuilder] = {
+    "hinge": _hinge,
+    "logistic": _logistic,
+    "listwise": _listwise,
 }
 SMOOTH_LOSSES = ("logistic", "listwise")
 

@@ -53,7 +53,7 @@ def pairwise_loss(
     lists = aligned_sources(ranking, len(scores), "scores").compiled(weighting)
     if hessian and loss not in SMOOTH_LOSSES:
         raise ValueError("hessian=True needs a smooth loss: the hinge has no curvature")
-    return PAIR_LOSSES[loss](lists, margin, weighting).at(scores, hessian)
+    return PAIR_LOSSES[loss](lists, margin, weighting, None).at(scores, hessian)
 
 
 def pair_matrix(Phi: ArrayLike, ranking: Ranking | ArrayLike) -> Floats:

@@ -21,9 +21,14 @@ def feature_scaling(X: Floats) -> tuple[Floats, Floats]:
     return mean, 1 / np.where(spread > 0, spread, np.inf)
 
 
-def label_scaling(y: Floats) -> tuple[float, float]:
+def label_scaling(y: Floats, weight: Floats | None = None) -> tuple[float, float]:
     """The labels' mean and standard deviation. Equal labels fix no scale, and keep their units."""
     mean, spread = means_and_spreads(y[y == y][:, None])
+    if weight is not None and spread:
+        z, weight = (y[y == y] - mean) / spread, weight[y == y]
+        shift = np.average(z, weights=weight)
+        mean += spread * shift
+        spread *= np.sqrt(np.average((z - shift) ** 2, weights=weight))
     return mean.item(), spread.item() or 1.0
 
 

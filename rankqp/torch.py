@@ -71,7 +71,7 @@ def _eager(
         ranking = _targets(ranking)
     lists, flat = _lists(ranking, f.shape, weighting), f.ravel()
     if first_out_of_range(flat, LARGEST, False) < 0 or _is_finite_where_it_counts(flat, ranking):
-        compiled = PAIR_LOSSES[loss](lists, margin, weighting)
+        compiled = PAIR_LOSSES[loss](lists, margin, weighting, None)
         if reduction == "mean":
             compiled.weight = 1 / (compiled.total_weight() or 1)
         value, gradient = compiled.at(flat)

@@ -10,8 +10,10 @@ from problems import problem
 from scipy import sparse
 
 from rankqp import Ranking, pairwise_loss, solve
+from rankqp._core.termination import Termination
 from rankqp.ranking import aligned_sources
 from rankqp.solvers import routes
+from rankqp.solvers.designs import DenseMatrix, SparseMatrix
 from rankqp.solvers.method import Method, Problem
 
 LOSSES = ["hinge", "logistic", "listwise"]
@@ -60,11 +62,11 @@ def test_every_route_reaches_the_outside_optimum(
     Phi = Phi[rng.integers(30, size=30)] @ sparse.diags_array(rng.uniform(0.3, 3, n_columns))
     scores, group = scores.round(1), np.arange(30) % n_groups
     lists = aligned_sources(Ranking.from_scores(scores, group=group), 30, "Phi").compiled("uniform")
+    matrix = DenseMatrix(Phi.toarray()) if is_dense else SparseMatrix(Phi.tocsr())
     fit = route(
-        Method.checked(loss, "auto", 1e-8, None),
-        Problem(Phi.toarray() if is_dense else Phi.tocsr(), y, lists, 0.5, "uniform"),
-        alpha,
-        2.0,
+        Method.named(loss, "auto"),
+        Problem(matrix, y, lists, 0.5, "uniform", alpha, 2.0),
+        Termination(1e-8, 10**7),
         rng.normal(size=n_columns) if warm else None,
     )
     terms = {"alpha": alpha, "rank_weight": 2, "margin": 0.5}
@@ -153,8 +155,8 @@ def test_more_columns_than_rows(rng, loss, offset):
     Phi[3] = Phi[2]
     scores = rng.normal(size=24)
     y, lists = np.where(np.arange(24) < 6, scores, np.nan), aligned_sources(scores, 24, "Phi")
-    whole = Problem(Phi, y, lists.compiled("uniform"), 1.0, "uniform")
-    expected = routes.factored(Method.checked(loss, "auto", 1e-8, None), whole, 1.0, 1.0, None)
+    whole = Problem(DenseMatrix(Phi), y, lists.compiled("uniform"), 1.0, "uniform", 1.0, 1.0)
+    expected = routes.factored(Method.named(loss, "auto"), whole, Termination(1e-8, 10**7), None)
     found = solve(Phi, y, scores, loss=loss)
     assert found.converged
     assert found.objective == pytest.approx(expected.objective, rel=2e-8)
@@ -225,6 +227,6 @@ def test_anything_with_toarray_is_a_design(rng):
 
 def test_routes_that_stop_early_pool_their_bounds():
     """The optimum is at least 9 by the first, and at most 10 by the second."""
-    first, second = routes.Fit(np.zeros(1), 12.0, 0.25, 1), routes.Fit(np.ones(1), 10.0, 0.5, 1)
-    combined = routes._combined([first, second], 1e-8)
+    first, second = routes.Fit(np.zeros(1), 12.0, 0.25), routes.Fit(np.ones(1), 10.0, 0.5)
+    combined = routes.combined([first, second], 1e-8)
     assert (combined.coef[0], combined.objective, combined.gap) == pytest.approx((1, 10, 0.1))

@@ -6,4 +6,6 @@ from rankqp.inputs.cells import Floats
 
 @disjoint_base
 class ImplicitRidge(Ridge):
-    def __init__(self, design: Design, y: Floats, most_factored: int) -> None: ...
+    def __init__(
+        self, design: Design, y: Floats, root_weight: Floats | None, most_factored: int
+    ) -> None: ...

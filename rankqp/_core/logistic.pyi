@@ -1,6 +1,9 @@
 from typing_extensions import disjoint_base
 
+from rankqp._core.lists import Lists
 from rankqp._core.loss import Loss
+from rankqp._core.team import Team
 
 @disjoint_base
-class LogisticLoss(Loss): ...
+class LogisticLoss(Loss):
+    def __init__(self, lists: Lists, margin: float, team: Team | None = None) -> None: ...

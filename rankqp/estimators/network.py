@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rankqp import scaling
 from rankqp._core.centers import k_center
 from rankqp._core.gaussian import Gaussians
 from rankqp._core.moments import standardised
+from rankqp._core.team import Team
+from rankqp._core.termination import Termination
 from rankqp.caller import warn_caller
 from rankqp.estimators import basis
 from rankqp.estimators.base import RankingRegressor, Table
@@ -17,10 +20,13 @@ from rankqp.exceptions import NoPairsWarning
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 from rankqp.inputs.tables import MadeTable
-from rankqp.models.rbf import RBFModel
-from rankqp.ranking import aligned_sources, ranking_of
-from rankqp.solvers import solve
-from rankqp.solvers.method import MAX_COLUMNS, Method
+from rankqp.models.rbf import RBFModel, predict_on
+from rankqp.ranking import aligned_sources
+from rankqp.solvers.designs import read_design
+from rankqp.solvers.method import MAX_COLUMNS, Method, Problem, termination_for
+from rankqp.solvers.routes import best_fit
+from rankqp.solvers.solve import checked_terms, concluded
+from rankqp.threads import team_of
 
 
 class ScaledProblem:
@@ -29,9 +35,10 @@ class ScaledProblem:
     A row with neither a label nor a pair is dropped, so that it changes nothing.
     """
 
-    def __init__(self, X: Any, y: Any, ranking: Any, scale: bool) -> None:
-        self.table = Table.checked(X, y, ranking=ranking)
-        X, y, _ = self.table
+    def __init__(self, X: Any, y: Any, ranking: Any, sample_weight: Any, scale: bool) -> None:
+        table = Table.checked(X, y, ranking=ranking, sample_weight=sample_weight)
+        X, (y, self.weight) = table.X, checks.weighted_labels(table.y, sample_weight, "X")
+        self.table = table if self.weight is None else table._replace(y=y)
         scale = checks.flag(scale, "scale")
         self.sources = aligned_sources(ranking, len(X), "X")
         ranked = self.sources.is_ranked()
@@ -42,17 +49,18 @@ class ScaledProblem:
         self.used = ranked | (y == y)
         if not self.used.all():
             X, y, self.sources = X[self.used], y[self.used], self.sources.among(self.used)
+            self.weight = None if self.weight is None else self.weight[self.used]
         self.shift, self.factor = scaling.feature_scaling(X)
         self.table.warn_of_outlier(X, self.used, self.shift, self.factor)
         if not scale:
             self.shift, self.factor = np.zeros(X.shape[1]), np.ones(X.shape[1])
-        self.y_mean, self.y_scale = scaling.label_scaling(y) if scale else (0.0, 1.0)
+        self.y_mean, self.y_scale = scaling.label_scaling(y, self.weight) if scale else (0.0, 1.0)
         self.Z = standardised(X, self.shift, self.factor)
         self.labels = (y - self.y_mean) / self.y_scale
 
-    def design(self, centers: Floats, widths: Floats) -> Floats:
+    def design(self, centers: Floats, widths: Floats, team: Team | None = None) -> Floats:
         with self.explaining_memory(len(centers)):
-            return Gaussians(centers, widths).design(self.Z)
+            return Gaussians(centers, widths).design(self.Z, team)
 
     @contextmanager
     def explaining_memory(self, n_centers: int) -> Iterator[None]:
@@ -76,7 +84,17 @@ class RBFNetwork(RankingRegressor[RBFModel]):
     solver: str
     tol: float
     max_iter: int | None
+    n_jobs: int | None
     random_state: Any
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """One prediction for each row of X."""
+        with team_of(self.n_jobs) as team:
+            return predict_on(team, self._fitted, X)
+
+    def _method(self, max_time: Any = None) -> tuple[Method, Termination]:
+        method = Method.named(self.loss, self.solver)
+        return method, termination_for(method.solver, self.tol, self.max_iter, max_time)
 
     def _basis(self, problem: ScaledProblem, n_centers: Any) -> tuple[Floats, Floats]:
         """Centres and widths, in the space of the scaled rows."""
@@ -115,29 +133,29 @@ class RBFNetwork(RankingRegressor[RBFModel]):
         """Before any centre is placed, or any design matrix built."""
         if n_centers >= MAX_COLUMNS:
             raise ValueError(f"{n_centers:,} centres are over the limit of {MAX_COLUMNS - 1:,}")
-        if self.solver == "active_set":
-            method = Method.checked(self.loss, self.solver, self.tol, self.max_iter)
+        if (method := Method.named(self.loss, self.solver)).solver.lists_pairs:
             lists = problem.sources.compiled(self.weighting)
             method.check_size(len(problem.Z), n_centers + 1, lists)
         with problem.explaining_memory(n_centers):
             np.empty((len(problem.Z), n_centers + 1))  # only reserved, so this takes no time
 
     def _fit_weights(
-        self, problem: ScaledProblem, centers: Floats, widths: Floats, **weights: Any
+        self,
+        problem: ScaledProblem,
+        method: Method,
+        termination: Termination,
+        centers: Floats,
+        widths: Floats,
+        **weights: Any,
     ) -> None:
         """Solve with this basis, and these values of alpha, rank_weight and margin."""
-        Phi: Any = MadeTable(problem.design(centers, widths), "Phi", [])
-        self.solution_ = solve(
-            Phi,
-            problem.labels,
-            ranking_of(problem.sources),
-            loss=self.loss,
-            weighting=self.weighting,
-            solver=self.solver,
-            tol=self.tol,
-            max_iter=self.max_iter,
-            **weights,
-        )
+        terms = checked_terms(weighting=self.weighting, label_weight=problem.weight, **weights)
+        lists = problem.sources.compiled(self.weighting)
+        with team_of(self.n_jobs) as team:
+            Phi, _ = read_design(MadeTable(problem.design(centers, widths, team), "Phi", []))
+            linear = Problem(Phi, problem.labels, lists, *terms, team)
+            fit = best_fit(method, linear, termination, None)
+        self.solution_ = concluded(method, linear, termination, fit)
         coef = problem.y_scale * self.solution_.coef
         self.centers_ = problem.shift + centers / np.where(
             problem.factor > 0, problem.factor, np.inf

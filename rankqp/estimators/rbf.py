@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from rankqp.estimators.base import balanced_rank_weight
@@ -28,6 +27,8 @@ class RBFRankRegressor(RBFNetwork):
         width: One width, or one per centre, in standard deviations of the features. None is twice
             the mean distance from a centre to its nearest neighbour.
         scale: Whether to standardise X and y. If not, `margin` and `width` are in their units.
+        max_time: As in `solve`, counted from the start of `fit`.
+        n_jobs: Threads, in `fit` and `predict`. The results are the same for any number.
         random_state: Seeds k-means.
 
     Attributes:
@@ -51,6 +52,8 @@ class RBFRankRegressor(RBFNetwork):
         solver: str = "auto",
         tol: float = 1e-8,
         max_iter: int | None = None,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.loss = loss
@@ -65,15 +68,29 @@ class RBFRankRegressor(RBFNetwork):
         self.solver = solver
         self.tol = tol
         self.max_iter = max_iter
+        self.max_time = max_time
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, ranking: Ranking | ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        ranking: Ranking | ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
     ) -> RBFRankRegressor:
-        """Fit to the rows of X, with y NaN where unmeasured, and a ranking of the same rows."""
-        problem = ScaledProblem(X, y, ranking, self.scale)
+        """Fit to the rows of X, with y NaN where unmeasured, and a ranking of the same rows.
+
+        `sample_weight` is a factor on each label's squared error. It also enters the scaling of y
+        and the default rank_weight, but not the pairs, the scaling of X or the centres.
+        """
+        method, termination = self._method(self.max_time)
+        problem = ScaledProblem(X, y, ranking, sample_weight, self.scale)
         self._fit_weights(
             problem,
+            method,
+            termination,
             *self._basis(problem, self.n_centers),
             alpha=self.alpha,
             rank_weight=self._balanced(problem) if self.rank_weight is None else self.rank_weight,
@@ -82,5 +99,6 @@ class RBFRankRegressor(RBFNetwork):
         return self
 
     def _balanced(self, problem: ScaledProblem) -> float:
-        n_labels = int(np.count_nonzero(problem.labels == problem.labels))
-        return balanced_rank_weight(n_labels, problem.sources.compiled(self.weighting).total_weight)
+        weight = problem.labels == problem.labels if problem.weight is None else problem.weight
+        pairs = problem.sources.compiled(self.weighting).total_weight
+        return balanced_rank_weight(float(weight.sum()), pairs)

@@ -20,7 +20,7 @@ from rankqp.estimators.splitting import LabelledKFold
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
 from rankqp.ranking import Ranking
-from rankqp.solvers.grid import held_out_errors
+from rankqp.solvers.grid import Search, held_out_errors
 from rankqp.solvers.method import Method
 from rankqp.solvers.solution import warn_not_converged
 
@@ -42,6 +42,7 @@ class RBFRankRegressorCV(RBFNetwork):
         cv: A number of `LabelledKFold` folds, lowered to the number of labels if need be; or a
             scikit-learn splitter; or (train, test) pairs of row numbers.
         n_jobs: Folds run at once, through joblib: in threads, unless you choose another backend.
+            The refit and `predict` use as many threads.
         progress: Whether to draw a bar on standard error.
         loss, weighting, centers, width, scale, solver, tol, max_iter, random_state: As in
             `RBFRankRegressor`.
@@ -98,32 +99,33 @@ class RBFRankRegressorCV(RBFNetwork):
         y: ArrayLike,
         ranking: Ranking | ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
     ) -> RBFRankRegressorCV:
-        """Search, then refit on all rows. X, y and ranking are as in `RBFRankRegressor.fit`.
+        """Search, then refit on all rows. The arguments are as in `RBFRankRegressor.fit`.
 
         `groups` names each row's group, such as its replicates, for `cv` to keep on one side.
+        `sample_weight` also weighs the held-out errors.
         """
         frames.same_row_order(X=X, y=y, groups=groups)
-        method = Method.checked(self.loss, self.solver, self.tol, self.max_iter)
-        problem = ScaledProblem(X, y, ranking, self.scale)
+        method, termination = self._method()
+        problem = ScaledProblem(X, y, ranking, sample_weight, self.scale)
         sizes = np.ravel(self.n_centers).tolist() if isinstance(self.centers, str) else [None]
         bases = {len(b[0]): b for b in (self._basis(problem, size) for size in sizes or [None])}
-        grid = self._grid(list(bases))
+        grid = self._grid(list(bases), method)
         folds = self._folds(problem, groups)
+
+        search = Search(
+            *(self.loss, self.solver, self.tol, self.max_iter, self.weighting, self.scale),
+            grid["alpha"],
+            grid["rank_weight"],
+        )
 
         def tasks(token: CancellationToken) -> Iterator[Any]:
             for basis in bases.values():
-                Phi = problem.design(*basis)
+                data = problem.design(*basis), problem.labels, problem.weight, problem.sources
                 for margin, fold in product(grid["margin"], folds):
-                    yield delayed(token.run)(
-                        held_out_errors,
-                        *(method, Phi, problem.labels, problem.sources, *fold),
-                        weighting=self.weighting,
-                        scale=self.scale,
-                        margin=margin,
-                        alphas=grid["alpha"],
-                        rank_weights=grid["rank_weight"],
-                    )
+                    yield delayed(token.run)(held_out_errors, search, margin, *data, *fold)
 
         shape = len(bases), len(grid["margin"]), len(folds)
         return_as = "generator" if self.progress else "list"  # not every backend can yield
@@ -131,13 +133,13 @@ class RBFRankRegressorCV(RBFNetwork):
             results = Parallel(self.n_jobs, prefer="threads", return_as=return_as)(tasks(token))
             if self.progress:
                 results = tqdm(results, total=int(np.prod(shape)), unit="fold")
-            table = np.array(list(results))
+            errors, gaps, statuses = map(np.array, zip(*results, strict=True))
+        if (short := statuses != "optimal").any():
+            what = f"{short.sum()} of the search's {short.size} fits"
+            warn_not_converged(what, gaps.max(), termination.tol, statuses.flat[gaps.argmax()])
         # To [setting, fold], with the settings in the grid's order.
-        table = table.reshape(shape + table.shape[1:]).transpose(5, 3, 1, 0, 4, 2)
-        errors, gaps, steps = table.reshape(3, -1, len(folds))
-        if not (converged := gaps <= method.tol).all():
-            what = f"{np.sum(~converged)} of the search's {gaps.size} fits"
-            warn_not_converged(what, gaps.max(), method.tol, steps.max() >= method.max_iter)
+        errors = errors.reshape(shape + errors.shape[1:]).transpose(3, 1, 0, 4, 2)
+        errors = errors.reshape(-1, len(folds))
 
         self.cv_results_ = _tabulated(grid, errors, problem.y_scale**2)
         mean_error = errors.mean(axis=1)
@@ -145,16 +147,16 @@ class RBFRankRegressorCV(RBFNetwork):
         self.best_params_ = dict(self.cv_results_["params"][best])
         self.best_score_ = float(self.cv_results_["mean_test_score"][best])
         weights = dict(self.best_params_)
-        self._fit_weights(problem, *bases[weights.pop("n_centers")], **weights)
+        self._fit_weights(problem, method, termination, *bases[weights.pop("n_centers")], **weights)
         return self
 
-    def _grid(self, n_centers: list[int]) -> dict[str, Any]:
+    def _grid(self, n_centers: list[int], method: Method) -> dict[str, Any]:
         """By name, which is the order that `GridSearchCV` takes them in."""
         alphas = PAPER_ALPHAS if self.alphas is None else self.alphas
         weights = PAPER_RANK_WEIGHTS if self.rank_weights is None else self.rank_weights
         weights = checks.positives(weights, "rank_weights", or_zero=True)
         margins = checks.positives(self.margins, "margins")
-        if self.loss == "hard":  # constraints are either on or off
+        if method.loss.is_constraint:  # constraints are either on or off
             weights, margins = np.unique(np.sign(weights)), margins[:1]
         return {
             "alpha": checks.positives(alphas, "alphas"),

@@ -53,6 +53,22 @@ def labels(y: Any, n_rows: int, table: str) -> Floats:
     return y
 
 
+def weighted_labels(y: Floats, sample_weight: Any, table: str) -> tuple[Floats, Floats | None]:
+    """A label of weight 0 becomes NaN. An unmeasured row's weight is never read, and becomes 0."""
+    if sample_weight is None:
+        return y, None
+    labelled = ~np.isnan(y)
+    weight = np.where(labelled, per_row(sample_weight, "sample_weight", table, len(y)), 0)
+    if (bad := np.flatnonzero(~((weight >= 0) & (weight <= LARGEST)))).size:
+        raise ValueError(
+            f"sample_weight has {weight[bad[0]]} at row {bad[0]}, but a label's weight must be "
+            f"from 0 to {LARGEST:g}"
+        )
+    if labelled.any() and not weight.any():
+        raise ValueError("sample_weight is zero for every label")
+    return np.where(weight > 0, y, np.nan), weight
+
+
 def group_numbers(group: Any, used: Mask, beside: str) -> Indices:
     """0, 1, … for the groups of the used rows, in the order of the groups' names."""
     names, missing = _group_names(group, "group")

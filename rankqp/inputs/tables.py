@@ -48,6 +48,10 @@ class Table(ABC):
     def dense(self, rows: slice = ALL_ROWS, *, allow_nan: bool = False) -> Floats:
         return self.numbers(rows, allow_nan=allow_nan)
 
+    def singles_or_doubles(self) -> NDArray[Any]:
+        """As `dense`, but an array of float32 stays one."""
+        return self.dense()
+
     def floats(self, kinds: Mapping[int, Kind], rows: slice, allow_nan: bool) -> Floats:
         """Some columns, each read as a number, a date or a duration."""
         block = np.empty((len(range(self.n_rows)[rows]), len(kinds)), order="F")
@@ -100,6 +104,15 @@ class ArrayTable(Table):
 
     def _numeric_block(self, rows: slice, allow_nan: bool) -> Floats:
         return finite(self.data[rows], self.origin(rows), allow_nan)
+
+    def singles_or_doubles(self) -> NDArray[Any]:
+        if self.data.dtype != np.float32:
+            return self.dense()
+        for rows in self.blocks():
+            if not np.isfinite(self.data[rows]).all():
+                self.dense(rows)  # which names the cell
+        is_readable = self.data.flags.forc and self.data.flags.aligned
+        return self.data if is_readable else self.data.copy()
 
 
 class MadeTable(ArrayTable):

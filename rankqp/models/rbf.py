@@ -6,6 +6,7 @@ from functools import cached_property
 from numpy.typing import ArrayLike
 
 from rankqp._core.gaussian import Gaussians
+from rankqp._core.team import Team
 from rankqp.inputs.checks import Floats
 from rankqp.models.base import array
 from rankqp.models.scaled import ScaledModel
@@ -28,6 +29,13 @@ class RBFModel(ScaledModel):
 
     def predict(self, X: ArrayLike) -> Floats:
         """One prediction for each row of X, without holding a rows × centres matrix."""
+        return self._predict(X, None)
+
+    def _predict(self, X: ArrayLike, team: Team | None) -> Floats:
         return self._by_blocks(
-            X, lambda rows: self._gaussians.predict(rows, self.coef, self.intercept)
+            X, lambda rows: self._gaussians.predict(rows, self.coef, self.intercept, team)
         )
+
+
+def predict_on(team: Team | None, model: RBFModel, X: ArrayLike) -> Floats:
+    return model._predict(X, team)

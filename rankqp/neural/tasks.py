@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from rankqp._core.inversions import PairCounts
+from rankqp._core.logistic import LogisticLoss
 from rankqp._core.network_objective import NetworkObjective
 from rankqp._core.units import forward
 from rankqp.inputs.cells import Floats, Indices, Mask
-from rankqp.losses import PAIR_LOSSES, gap_loss
+from rankqp.losses import gap_loss
 from rankqp.ranking import Sources
 
 FEWEST_GROUPS = 10  # for whole groups to be held out, and not rows
@@ -83,7 +84,7 @@ class RankingTask:
         return int(self.labelled.sum() or min(self.sources.is_ranked().sum(), -(-n_pairs // 4)))
 
     def objective(self, n_hidden: int) -> NetworkObjective:
-        loss = PAIR_LOSSES["logistic"](self.sources.compiled("uniform"), self.margin, "uniform")
+        loss = LogisticLoss(self.sources.compiled("uniform"), self.margin)
         loss.weight = 2 * self.rank_weight / self.mass
         return NetworkObjective(self.Z, n_hidden, loss, self.y, 2 / self.mass)
 

@@ -3,20 +3,20 @@
 With Q an orthonormal basis of that span, w = Qv, ‖w‖ = ‖v‖, and the reduced matrix is ΦQ.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
-from rankqp._core.rotation import Rotation
 from rankqp.inputs.checks import Floats
-from rankqp.solvers.designs import Matrix
 
 
 class GramBasis:
     """For a sparse Φ, whose Q would be dense: Q = Φ_Pᵀ L⁻ᵀ, from a pivoted Cholesky factor L of
     ΦΦᵀ and its pivot rows P."""
 
-    def __init__(self, Phi: Matrix) -> None:
+    def __init__(self, Phi: Any) -> None:
         gram = (Phi @ Phi.T).toarray()
         lengths = np.sqrt(gram.diagonal())
         lengths[lengths == 0] = 1
@@ -40,7 +40,3 @@ class GramBasis:
         if not self._rank:
             return np.zeros(1)
         return solve_triangular(self._triangle, self._rows @ coef, lower=True)
-
-
-def row_span(Phi: Matrix) -> Rotation | GramBasis:
-    return Rotation(Phi) if isinstance(Phi, np.ndarray) else GramBasis(Phi)

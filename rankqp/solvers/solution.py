@@ -7,6 +7,12 @@ from rankqp.caller import warn_caller
 from rankqp.exceptions import NotConvergedWarning
 from rankqp.inputs.checks import Floats
 
+ADVICE = {
+    "max_iter": "Raise max_iter.",
+    "max_time": "Raise max_time.",
+    "stalled": "Rounding stopped progress: raise alpha, margin or tol, or lower rank_weight.",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -18,7 +24,8 @@ class Solution:
         gap: A bound on (objective − optimum) / objective, from a feasible dual point.
         converged: Whether gap ≤ tol.
         n_iter: Newton, gradient and active-set steps, in all.
-        status: "optimal"; "max_iter"; or "stalled", when rounding stopped progress.
+        status: "optimal"; "max_iter" or "max_time"; "stalled", when rounding stopped progress;
+            "stopped", by the callback; or, within the callback, "running".
         multipliers: With solver="active_set", Θ in pair order. Otherwise None.
     """
 
@@ -27,15 +34,10 @@ class Solution:
     gap: float
     converged: bool
     n_iter: int
-    status: Literal["optimal", "max_iter", "stalled"]
+    status: Literal["optimal", "max_iter", "max_time", "stalled", "stopped", "running"]
     multipliers: Floats | None = None
 
 
-def warn_not_converged(what: str, gap: float, tol: float, out_of_steps: bool) -> None:
-    advice = (
-        "Raise max_iter."
-        if out_of_steps
-        else "Rounding stopped progress: raise alpha, margin or tol, or lower rank_weight."
-    )
-    message = f"{what} did not converge: the gap is {gap:.1e}, and tol is {tol:g}. {advice}"
+def warn_not_converged(what: str, gap: float, tol: float, status: str) -> None:
+    message = f"{what} did not converge: the gap is {gap:.1e}, and tol is {tol:g}. {ADVICE[status]}"
     warn_caller(message, NotConvergedWarning)

@@ -1,6 +1,6 @@
 """The labels' term in whitened coordinates, from a columns × columns factor.
 
-The QR factorisation of [Φ y; √alpha·I 0] has the triangle [R q; 0 ρ]. With u = Rw − q,
+The QR factorisation of [SΦ Sy; √alpha·I 0] has the triangle [R q; 0 ρ]. With u = Rw − q,
 E = ½‖u‖² + ½ρ². A Cholesky factor of ΦᵀΦ + alpha·I would square the condition number, and a gap
 measured with it could be wrong by many orders of magnitude.
 """
@@ -25,8 +25,9 @@ cdef class FactoredRidge(Ridge):
     Many labels are folded block by block into their own triangle, which stands for them exactly.
     """
 
-    def __init__(self, Design design, const double[::1] y):
+    def __init__(self, Design design, const double[::1] y, const double[::1] root_weight=None):
         cdef Pool pool = Pool()
+        cdef double root
         cdef Py_ssize_t row, j, n_labels = 0, filled = 0
         for row in range(y.shape[0]):
             n_labels += not isnan(y[row])
@@ -46,10 +47,11 @@ cdef class FactoredRidge(Ridge):
                     self.absorb(&self.labelled[0], self.n_rows)
                     memset(&self.labelled[0], 0, size * sizeof(double))
                     filled = 0
+                root = 1 if root_weight is None else root_weight[row]
                 design.copy_row(row, &self.workspace[0])
                 for j in range(self.k):
-                    self.labelled[j * self.n_rows + filled] = self.workspace[j]
-                self.labelled[size - self.n_rows + filled] = y[row]
+                    self.labelled[j * self.n_rows + filled] = root * self.workspace[j]
+                self.labelled[size - self.n_rows + filled] = root * y[row]
                 filled += 1
             if n_labels > self.n_rows:
                 self.absorb(&self.labelled[0], self.n_rows)

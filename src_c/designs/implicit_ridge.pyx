@@ -1,6 +1,6 @@
 """The labels' term in the coordinates of w, with no columns × columns matrix.
 
-With L the labelled rows and H = alpha·I + LᵀL, every v gives
+With L = SΦ_L and H = alpha·I + LᵀL, every v gives
 
     gᵀH⁻¹g ≤ ‖g − Lᵀv‖² / alpha + ‖v‖².
 
@@ -16,12 +16,14 @@ from rankqp._core.dense cimport add_scaled, dot
 
 
 cdef class ImplicitRidge(Ridge):
-    def __init__(self, Design design, y, Py_ssize_t most_factored):
+    def __init__(self, Design design, y, root_weight, Py_ssize_t most_factored):
         rows = np.flatnonzero(~np.isnan(y)).astype(np.int64, copy=False)
         self.design, self.k = design, design.k
-        self.rows, self.labels, self.n_residuals = rows, y[rows], len(rows)
+        roots = np.ones(len(rows)) if root_weight is None else root_weight[rows]
+        self.rows, self.n_residuals = rows, len(rows)
+        self.labels, self.roots = roots * y[rows], roots
         self.n_factored = len(rows) if len(rows) <= most_factored else 0
-        self.woodbury = Woodbury(design, rows[:self.n_factored])
+        self.woodbury = Woodbury(design, rows[:self.n_factored], roots)
         self.remainder = np.empty(self.k)
 
     cdef int set_alpha(self, double alpha) except -1 nogil:
@@ -37,14 +39,15 @@ cdef class ImplicitRidge(Ridge):
             memcpy(&self.woodbury.weights[0], &self.labels[0], self.n_factored * sizeof(double))
             self.woodbury.solve_weights()
         for i in range(self.n_factored):
-            self.design.add_row(self.rows[i], self.woodbury.weights[i] / self.alpha, coef)
+            self.design.add_row(
+                self.rows[i], self.roots[i] * self.woodbury.weights[i] / self.alpha, coef)
         return 0
 
     cdef double value(self, const double* coef, const double* row_scores,
                       double* residuals) except? -1 nogil:
         cdef Py_ssize_t i
         for i in range(self.n_residuals):
-            residuals[i] = row_scores[self.rows[i]] - self.labels[i]
+            residuals[i] = self.roots[i] * row_scores[self.rows[i]] - self.labels[i]
         return 0.5 * (dot(residuals, residuals, self.n_residuals)
                       + self.alpha * dot(coef, coef, self.k))
 
@@ -52,7 +55,7 @@ cdef class ImplicitRidge(Ridge):
                       double* row_gradient, double* out) except -1 nogil:
         cdef Py_ssize_t i
         for i in range(self.n_residuals):
-            row_gradient[self.rows[i]] += residuals[i]
+            row_gradient[self.rows[i]] += self.roots[i] * residuals[i]
         design.transposed_times(row_gradient, out)
         add_scaled(out, self.alpha, coef, self.k)
         return 0

@@ -1,4 +1,7 @@
-"""The labels' part of the objective, E(w) = ½‖y − Φ_L w‖² + ½ alpha ‖w‖², whose Hessian is H."""
+"""The labels' part of the objective, E(w) = ½‖S(y − Φ_L w)‖² + ½ alpha ‖w‖², whose Hessian is H.
+
+S is diagonal, with each label's *root weight*.
+"""
 
 
 cdef class Ridge:

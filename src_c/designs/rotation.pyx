@@ -24,7 +24,8 @@ cdef class Rotation:
     def __init__(self, Phi):
         self.n, self.k = Phi.shape
         self.panel, self.n_blocks = min(PANEL, self.n), (self.k + BLOCK - 1) // BLOCK
-        self.reduced, self.reflections = np.zeros((self.n, self.n)), np.array(Phi, order="C")
+        self.reduced = np.zeros((self.n, self.n))
+        self.reflections = np.array(Phi, float, order="C")
         self.factors = np.empty((self.n_blocks, self.panel * self.n))
         self.workspace = np.empty(self.panel * self.n)
         cdef double[:, ::1] triangle = self.reduced

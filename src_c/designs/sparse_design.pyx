@@ -8,6 +8,11 @@ from libc.string cimport memset
 
 from rankqp._core.design cimport Design, WeightedPairs
 from rankqp._core.interrupt cimport check_interrupt
+from rankqp._core.team cimport Team, add_up, count_parts, for_each, part_start
+
+ctypedef fused Cell:
+    double
+    float
 
 
 cdef class SparseDesign(Design):
@@ -15,31 +20,47 @@ cdef class SparseDesign(Design):
     cdef const int32_t[::1] columns
     cdef const double[::1] values
     cdef bint binary  # every stored value is 1, so the products need not read them
-    cdef double work
+    cdef Py_ssize_t n_parts, n_sums  # of Φw, and of Φᵀv, where each costs a vector of its own
+
+    # The product under way.
+    cdef const double* factor
+    cdef double* result
 
     def __init__(self, const int64_t[::1] starts, const int32_t[::1] columns,
-                 const double[::1] values, int k):
+                 const double[::1] values, int k, Team team=None):
         """The caller has checked that the indices are in range."""
         cdef Py_ssize_t i = 0
         self.starts, self.columns, self.values = starts, columns, values
         self.n_rows, self.k, self.n_stored = starts.shape[0] - 1, k, starts[starts.shape[0] - 1]
+        self.team, self.n_parts = team, count_parts(self.n_stored)
+        self.n_sums = count_parts(self.n_stored, self.n_stored / (16.0 * k))
         with nogil:
             while i < self.n_stored and values[i] == 1:
                 i += 1
         self.binary = i == self.n_stored
 
     cdef int times(self, const double* coef, double* per_row) except -1 nogil:
-        cdef Py_ssize_t row
-        for row in range(self.n_rows):
-            per_row[row] = SparseDesign.row_dot(self, row, coef)
-        return 0
+        self.factor, self.result = coef, per_row
+        return for_each(self.team, dot_some_rows, <void*>self, self.n_parts)
 
     cdef int transposed_times(self, const double* per_row, double* out) except -1 nogil:
-        cdef Py_ssize_t row
         memset(out, 0, self.k * sizeof(double))
-        for row in range(self.n_rows):
-            if per_row[row] != 0:
-                SparseDesign.add_row(self, row, per_row[row], out)
+        self.factor = per_row
+        return add_up(self.team, sum_some_rows, <void*>self, self.n_sums, out, self.k)
+
+    cdef int dot_part(self, Py_ssize_t part) except -1 nogil:
+        cdef Py_ssize_t row
+        for row in range(part_start(self.n_rows, part, self.n_parts),
+                         part_start(self.n_rows, part + 1, self.n_parts)):
+            self.result[row] = SparseDesign.row_dot(self, row, self.factor)
+        return 0
+
+    cdef int sum_part(self, Py_ssize_t part, double* total) except -1 nogil:
+        cdef Py_ssize_t row
+        for row in range(part_start(self.n_rows, part, self.n_sums),
+                         part_start(self.n_rows, part + 1, self.n_sums)):
+            if self.factor[row] != 0:
+                SparseDesign.add_row(self, row, self.factor[row], total)
         return 0
 
     cdef double row_dot(self, Py_ssize_t row, const double* coef) except? -1 nogil:
@@ -87,12 +108,15 @@ cdef class SparseDesign(Design):
             squares[self.columns[i]] += weight * value * value
         return 0
 
-    cdef int add_normal_equations(self, WeightedPairs pairs, double* matrix,
-                                  double* vector) except -1 nogil:
+    cdef double pair_time(self) noexcept nogil:
+        return 20 + 2 * (2.0 * self.n_stored / self.n_rows) ** 2
+
+    cdef int add_pairs(self, WeightedPairs pairs, bint is_alone, double* matrix,
+                       double* vector) except -1 nogil:
         cdef Py_ssize_t pair, i, j, n_nonzero, k = self.k
         cdef double[::1] z, nonzero
         cdef int64_t[::1] place
-        cdef double scaled
+        cdef double scaled, work = 0
         with gil:
             z, nonzero, place = np.zeros(k), np.empty(k), np.empty(k, np.int64)
         for pair in range(pairs.size):
@@ -107,7 +131,7 @@ cdef class SparseDesign(Design):
                 for j in range(i + 1):
                     matrix[max(place[i], place[j]) * k + min(place[i], place[j])] += (
                         scaled * nonzero[j])
-            check_interrupt(&self.work, 20 + 4.0 * n_nonzero * n_nonzero)
+            check_interrupt(&work, 20 + 4.0 * n_nonzero * n_nonzero)
         return 0
 
     cdef Py_ssize_t drain(self, Py_ssize_t row, double* z, int64_t* place, double* nonzero,
@@ -122,7 +146,15 @@ cdef class SparseDesign(Design):
         return n
 
 
-def compressed_rows(const double[:, :] Phi, Py_ssize_t most):
+cdef int dot_some_rows(void* design, Py_ssize_t part, double* total) except -1 nogil:
+    return (<SparseDesign>design).dot_part(part)
+
+
+cdef int sum_some_rows(void* design, Py_ssize_t part, double* total) except -1 nogil:
+    return (<SparseDesign>design).sum_part(part, total)
+
+
+def compressed_rows(const Cell[:, :] Phi, Py_ssize_t most):
     """(values, columns, starts) of a dense matrix, or None if it has over `most` nonzeros."""
     cdef Py_ssize_t row, j, n = 0, room = most + Phi.shape[1] + 1
     arrays = np.empty(room), np.empty(room, np.int32), np.zeros(Phi.shape[0] + 1, np.int64)

@@ -6,6 +6,7 @@ from rankqp._core.design cimport Design
 cdef class Woodbury:
     cdef Design design
     cdef const int64_t[::1] rows
+    cdef const double[::1] roots  # a factor on each row
     cdef int n_rows
     cdef double[::1] inverse_diagonal, cholesky, weights, scratch
     cdef double work

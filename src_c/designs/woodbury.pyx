@@ -12,8 +12,8 @@ from rankqp._core.interrupt cimport check_interrupt
 cdef class Woodbury:
     """Fill `inverse_diagonal`, and then `factorise`. `weights` is v."""
 
-    def __init__(self, Design design, const int64_t[::1] rows):
-        self.design, self.rows, self.n_rows = design, rows, rows.shape[0]
+    def __init__(self, Design design, const int64_t[::1] rows, const double[::1] roots):
+        self.design, self.rows, self.roots, self.n_rows = design, rows, roots, rows.shape[0]
         self.inverse_diagonal, self.scratch = np.empty((2, design.k))
         self.cholesky = np.empty(max(1, rows.shape[0] ** 2))
         self.weights = np.empty(max(1, rows.shape[0]))
@@ -28,9 +28,10 @@ cdef class Woodbury:
         for i in range(n):
             self.design.copy_row(self.rows[i], &self.scratch[0])
             for j in range(k):
-                self.scratch[j] *= self.inverse_diagonal[j]
+                self.scratch[j] *= self.roots[i] * self.inverse_diagonal[j]
             for j in range(i + 1):
-                gram[i * n + j] = self.design.row_dot(self.rows[j], &self.scratch[0])
+                gram[i * n + j] = self.roots[j] * self.design.row_dot(self.rows[j],
+                                                                      &self.scratch[0])
             check_interrupt(&self.work, k + <double>i * self.design.n_stored / self.design.n_rows)
         cholesky_with_shift(&gram[0], n, &self.cholesky[0])
         return 0
@@ -48,10 +49,10 @@ cdef class Woodbury:
         for j in range(self.design.k):
             self.scratch[j] = self.inverse_diagonal[j] * x[j]
         for i in range(self.n_rows):
-            self.weights[i] = self.design.row_dot(self.rows[i], &self.scratch[0])
+            self.weights[i] = self.roots[i] * self.design.row_dot(self.rows[i], &self.scratch[0])
         self.solve_weights()
         for i in range(self.n_rows):
-            self.design.add_row(self.rows[i], -self.weights[i], x)
+            self.design.add_row(self.rows[i], -self.roots[i] * self.weights[i], x)
         return 0
 
     cdef int solve(self, double* x) except -1 nogil:

@@ -1,13 +1,13 @@
-"""The hard loss: the constraint f_a ≥ f_b for every pair. It has violations, not a gradient."""
+"""The hard loss: the constraint f_a ≥ f_b for every pair. Where they all hold, it is zero."""
 
 from rankqp._core.lists cimport Lists
 from rankqp._core.pool cimport Pool
 
 
-cdef class Constraints(Loss):
+cdef class Constraints(ZeroLoss):
     def __init__(self, Lists lists):
         cdef Pool pool = self.pool
-        self.lists = lists
+        self.lists, self.margin = lists, 1
         self.shortfall, self.rival = pool.reals(lists.n_entries), pool.indices(lists.n_entries)
 
     cdef double find_violations(self, const double[::1] scores) noexcept nogil:

@@ -8,14 +8,14 @@ from libc.string cimport memset
 
 from rankqp._core.dense cimport dot
 from rankqp._core.design cimport Design
-from rankqp._core.hinge_sweep cimport HingeSums
 from rankqp._core.lists cimport Lists
+from rankqp._core.team cimport Team
 
 
 cdef class HingeLoss(Loss):
-    def __init__(self, Lists lists, double margin):
+    def __init__(self, Lists lists, double margin, Team team=None):
         self.lists, self.margin = lists, margin
-        self.sweep = HingeSweep(lists, self.pool)
+        self.sweep = HingeSweep(lists, self.pool, team)
         self.zone = HuberZone(self.sweep)
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
@@ -23,8 +23,8 @@ cdef class HingeLoss(Loss):
         self.smoothed(scores, self.margin, self.smoothing, gradient, out)
         return 0
 
-    cdef void smoothed(self, const double[::1] scores, double kink, double width,
-                       double[::1] gradient, LossValue* out) noexcept nogil:
+    cdef int smoothed(self, const double[::1] scores, double kink, double width,
+                      double[::1] gradient, LossValue* out) except -1 nogil:
         cdef Py_ssize_t n = self.lists.n_entries
         cdef HingeSums* sums = &self.sweep.sums
         self.sweep.evaluate(scores, kink, width, self.weight / self.margin, gradient)
@@ -36,6 +36,20 @@ cdef class HingeLoss(Loss):
             out.rounding = (4 * DBL_EPSILON * sqrt(dot(&scores[0], &scores[0], n) / max(n, 1))
                             * sums.zone_mass * (1 + self.sweep.extent / width))
         out.upper = out.value + out.rounding
+        return 0
+
+    cdef HingeSums sums(self) noexcept nogil:
+        """Of the last evaluation."""
+        return self.sweep.sums
+
+    cdef double rounding_error(self, const double[::1] scores, double[::1] scratch,
+                               double floor) except? -1 nogil:
+        """Also from the pairs that it could carry across their kinks."""
+        cdef LossValue raised
+        cdef double error = Loss.rounding_error(self, scores, scratch, floor)
+        cdef double if_none_crossed = self.sweep.sums.excess + floor * self.sweep.sums.mass
+        self.smoothed(scores, self.margin + floor, 0, scratch, &raised)
+        return error + max(raised.value - if_none_crossed, 0)
 
     cdef int sample(self, const double[::1] scores, WeightedPairs* pairs) except -1 nogil:
         """Pairs of the Huber zone, as rows, with their curvatures and slacks."""
@@ -59,5 +73,5 @@ cdef class HingeLoss(Loss):
                          double* hessian) except -1 nogil:
         cdef WeightedPairs pairs
         self.sample(scores, &pairs)
-        memset(&self.drift[0], 0, design.k * sizeof(double))
-        return design.add_normal_equations(pairs, hessian, &self.drift[0])
+        memset(&self.width_derivative[0], 0, design.k * sizeof(double))
+        return design.add_normal_equations(pairs, hessian, &self.width_derivative[0])

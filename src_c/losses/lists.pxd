@@ -8,7 +8,9 @@ cdef class Lists:
     cdef readonly int64_t n_pairs
     cdef readonly double heaviest  # of the weights
     cdef readonly double total_weight  # Σ c_ab
+    cdef readonly Py_ssize_t n_shards  # runs of whole lists, which threads can share
 
+    cdef Py_ssize_t shard_start(self, Py_ssize_t shard) noexcept nogil
     cdef Py_ssize_t cut(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t length,
                         int64_t* blocks) noexcept nogil
     cdef void gather(self, const double[::1] per_row, double[::1] per_entry) noexcept nogil

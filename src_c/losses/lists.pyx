@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from rankqp._core.team cimport count_parts, part_start
+
+cdef double ENTRY_TIME = 30  # nanoseconds, in the cheapest loss
+
 
 cdef class Lists:
     """Tiered lists end to end, as in `TieredLists`, with the weight of each entry's pairs."""
@@ -16,6 +20,25 @@ cdef class Lists:
                 self.n_pairs += self.bounds[i + 1] - self.below[a]
                 self.total_weight += (self.bounds[i + 1] - self.below[a]) * self.weight[a]
                 self.heaviest = max(self.heaviest, self.weight[a])
+        # No list is longer than a shard, so none of those is empty.
+        self.n_shards = count_parts(ENTRY_TIME * self.n_entries,
+                                    min(32, self.n_entries // (self.longest + 1)))
+
+    cdef Py_ssize_t shard_start(self, Py_ssize_t shard) noexcept nogil:
+        """Its first list."""
+        cdef Py_ssize_t entry = part_start(self.n_entries, shard, self.n_shards)
+        cdef Py_ssize_t middle, low = 0, high = self.n_lists
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if self.bounds[middle] < entry else (low, middle)
+        return low
+
+    def shard(self, Py_ssize_t shard):
+        """Its lists, over the same rows."""
+        cdef Py_ssize_t first = self.shard_start(shard), last = self.shard_start(shard + 1)
+        cdef Py_ssize_t start = self.bounds[first], stop = self.bounds[last]
+        return Lists(self.rows[start:stop], np.subtract(self.below[start:stop], start),
+                     np.subtract(self.bounds[first:last + 1], start), self.weight[start:stop])
 
     cdef Py_ssize_t cut(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t length,
                         int64_t* blocks) noexcept nogil:

@@ -34,6 +34,7 @@ cdef class ListwiseLoss(Loss):
     cdef double[::1] hit, miss  # the chance that it is chosen, and that one below it is
     cdef double[::1] load  # Σ W_a · miss_a · (its tail's share of a's tail), over the a above it
 
+    cdef double total_choice_weight
     cdef OuterProducts products
 
     def __init__(self, Lists lists, double margin, bint uniform):
@@ -51,13 +52,10 @@ cdef class ListwiseLoss(Loss):
                     if lists.below[a] < stop:
                         self.choice_weight[a] = lists.weight[a] * (
                             0.5 * (stop - start) if uniform else stop - lists.below[a])
+                        self.total_choice_weight += self.choice_weight[a]
 
-    def total_weight(self):
-        cdef Py_ssize_t a
-        cdef double total = 0
-        for a in range(self.lists.n_entries):
-            total += self.choice_weight[a]
-        return total
+    cdef double mass(self) noexcept nogil:
+        return self.total_choice_weight
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
                       LossValue* out) except -1 nogil:

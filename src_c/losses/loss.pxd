@@ -18,6 +18,9 @@ cdef class Loss:
 
     cdef int evaluate(self, const double[::1] scores, double[::1] gradient,
                       LossValue* out) except -1 nogil
+    cdef double mass(self) noexcept nogil
+    cdef double rounding_error(self, const double[::1] scores, double[::1] scratch,
+                               double floor) except? -1 nogil
     cdef int hessian_diagonal(self, const double[::1] scores, double[::1] out) except -1 nogil
     cdef int add_hessian(self, Design design, const double[::1] scores,
                          double* hessian) except -1 nogil

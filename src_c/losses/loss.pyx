@@ -1,5 +1,9 @@
 """The ranking's term of the objective, as a convex function of one score for each entry."""
 
+from libc.math cimport sqrt
+
+from rankqp._core.dense cimport dot
+
 
 cdef class Loss:
     """Abstract. `weight` is rank_weight. An algorithm may round the loss off, by setting
@@ -26,9 +30,19 @@ cdef class Loss:
         """Add the Hessian with respect to w to a lower triangle. An approximation will do."""
         raise NotImplementedError
 
-    def total_weight(self):
-        """Σ c_ab, or whatever else the loss is a weighted sum with."""
+    cdef double mass(self) noexcept nogil:
+        """Σ c_ab, or whatever else the loss is a weighted sum with. No term's slope exceeds 1."""
         return self.lists.total_weight
+
+    def total_weight(self):
+        return self.mass()
+
+    cdef double rounding_error(self, const double[::1] scores, double[::1] scratch,
+                               double floor) except? -1 nogil:
+        """How far the true loss may move, if each score is off by half of `floor`, independently."""
+        cdef LossValue found
+        self.evaluate(scores, scratch, &found)
+        return 0.5 * floor * sqrt(dot(&scratch[0], &scratch[0], self.lists.n_entries))
 
     def at(self, const double[::1] row_scores, bint with_diagonal=False):
         """(value, gradient), and the Hessian's diagonal if asked, given a score for each row."""

@@ -97,7 +97,7 @@ cdef class Panels:
                         loss += own[i] * self.sums[i]
                 self.expand(SLOPE, n)
                 for i in range(n):
-                    gradient[first + i] -= self.sign * own[i] * self.sums[i]
+                    gradient[first + i] += -own[i] * self.sums[i] if upward else self.sums[i]
                 if curvature:
                     self.expand(CURVATURE, n)
                     for i in range(n):

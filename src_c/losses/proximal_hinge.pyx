@@ -16,6 +16,7 @@ from libc.math cimport INFINITY, fabs
 from rankqp._core.dense cimport dot
 from rankqp._core.lists cimport Lists
 from rankqp._core.loss cimport LossValue
+from rankqp._core.team cimport Team
 
 cdef double CANCELLATION = 1e-13  # the relative error of a difference of two sums over the pairs
 
@@ -23,8 +24,8 @@ cdef double CANCELLATION = 1e-13  # the relative error of a difference of two su
 cdef class ProximalHinge(HingeLoss):
     """`smoothing` is this round's width."""
 
-    def __init__(self, Lists lists, double margin):
-        HingeLoss.__init__(self, lists, margin)
+    def __init__(self, Lists lists, double margin, Team team=None):
+        HingeLoss.__init__(self, lists, margin, team)
         self.past_scores, self.present_scores = np.zeros((2, lists.n_entries + 1))
 
     cdef void restart(self) noexcept nogil:

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t
 
 from rankqp._core.factor cimport Factor
+from rankqp._core.termination cimport Termination
 
 
 cdef class ActiveSet:
@@ -18,9 +19,9 @@ cdef class ActiveSet:
     cdef Factor factor
 
     cdef double[::1] scores, violation, z, response
-    cdef double work
+    cdef Termination termination
 
-    cdef int64_t optimise(self, double tolerance, int64_t budget) except -1 nogil
+    cdef int optimise(self, double tolerance, int64_t budget) except -1 nogil
     cdef double price(self) noexcept nogil
     cdef void restore_margins(self) noexcept nogil
     cdef double slack_of(self, Py_ssize_t pair) noexcept nogil

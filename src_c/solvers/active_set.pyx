@@ -15,7 +15,6 @@ from libc.math cimport INFINITY, fabs, sqrt
 
 from rankqp._core.cpu cimport vector_level
 from rankqp._core.dense cimport add_rows, add_scaled, dot, solve_lower, solve_transposed, times
-from rankqp._core.interrupt cimport check_interrupt
 
 
 cdef extern from "pricing.h" nogil:
@@ -25,15 +24,16 @@ cdef extern from "pricing.h" nogil:
 
 
 cdef class ActiveSet:
-    cdef int64_t optimise(self, double tolerance, int64_t budget) except -1 nogil:
-        """Move multipliers until none violates by more than `tolerance`. Returns the steps."""
+    cdef int optimise(self, double tolerance, int64_t budget) except -1 nogil:
+        """Move multipliers until none violates by more than `tolerance`, or `budget` steps."""
         cdef Py_ssize_t pair
-        cdef int64_t steps = 0, steps_before = -1
+        cdef int64_t* steps = &self.termination.n_iter
+        cdef int64_t steps_before = -1, last_step = steps[0] + budget
         cdef double worst, slack, noise, longest = 0
         for pair in range(self.n_items):
             longest = max(longest, self.length[pair])
-        while steps_before < steps < budget:
-            steps_before = steps
+        while steps_before < steps[0] < last_step and not self.termination.is_spent():
+            steps_before = steps[0]
             self.restore_margins()
             worst = self.price()
             noise = 4 * DBL_EPSILON * longest * sqrt(dot(&self.u[0], &self.u[0], self.k))
@@ -41,14 +41,16 @@ cdef class ActiveSet:
                 break
             # Pricing costs more than a step, so take every pair that is nearly the worst.
             for pair in range(self.n_pairs):
-                if self.violation[pair] < 0.5 * worst or steps >= budget:
+                if self.violation[pair] < 0.5 * worst or steps[0] >= last_step:
                     continue
                 slack = self.slack_of(pair)
                 if violation_of(slack, self.theta[pair], self.bound[pair]) > 0.4 * worst:
-                    steps += self.move(pair, slack)
-                    check_interrupt(&self.work, 500 + 10.0 * self.k * self.factor.size)
-            check_interrupt(&self.work, 10.0 * self.n_pairs + <double>self.n_items * self.k)
-        return steps
+                    steps[0] += self.move(pair, slack)
+                    self.termination.spend(500 + 10.0 * self.k * self.factor.size)
+                    if self.termination.is_spent():
+                        break
+            self.termination.spend(10.0 * self.n_pairs + <double>self.n_items * self.k)
+        return 0
 
     cdef double price(self) noexcept nogil:
         """Find each pair's violation from the items' scores, and return the largest."""

@@ -1,7 +1,6 @@
-from libc.stdint cimport int64_t
-
 from rankqp._core.certificate cimport Certificate
 from rankqp._core.iterate cimport Iterate
+from rankqp._core.termination cimport Termination
 
 
 cdef enum Start:
@@ -13,10 +12,10 @@ cdef enum Start:
 cdef class Algorithm:
     cdef readonly Iterate iterate
     cdef Certificate certificate
-    cdef int64_t n_iter, max_iter
-    cdef bint is_constrained  # so it has no loss to evaluate, and always starts cold
+    cdef Termination termination
+    cdef bint is_constrained  # so it always starts cold
     cdef Start first_start
 
     cdef int run(self, Start start) except -1 nogil
     cdef int solve_one(self, Start start, const double* coef) except -1 nogil
-    cdef bint finished(self) noexcept nogil
+    cdef bint finished(self) except -1 nogil

@@ -1,5 +1,4 @@
 cdef class Certificate:
-    cdef double tol
     cdef double objective, bound
     cdef double uncertainty  # of their difference
     cdef bint exact  # `objective` is J(coef) itself, and not a smoothed value above it

@@ -9,8 +9,8 @@ from rankqp._core.pool cimport Pool
 
 
 cdef class Certificate:
-    def __init__(self, int k, double tol, Pool pool):
-        self.tol, self.coef = tol, pool.reals(k)
+    def __init__(self, int k, Pool pool):
+        self.coef = pool.reals(k)
 
     cdef void reset(self) noexcept nogil:
         self.objective, self.bound, self.uncertainty, self.exact = INFINITY, 0, 0, True

@@ -37,8 +37,8 @@ cdef class ConstraintGeneration(Algorithm):
     cdef double label_size  # the ridge fit's largest value
     cdef double[::1] scores, row
 
-    def __init__(self, Iterate iterate, int64_t max_iter, bint every_pair):
-        Algorithm.__init__(self, iterate, max_iter)
+    def __init__(self, Iterate iterate, bint every_pair):
+        Algorithm.__init__(self, iterate)
         self.constraints = iterate.loss
         self.working = (WorkingSet if every_pair else DifferenceSet)(iterate)
         self.scores = iterate.pool.reals(iterate.lists.n_entries)
@@ -58,7 +58,7 @@ cdef class ConstraintGeneration(Algorithm):
             tolerance = min(tolerance, 4 * CANCELLING * self.label_size)
             (<DifferenceSet>self.working).shortest = self.label_size / self.labels_length()
         while not self.attempt(tolerance, min(LEEWAY * tolerance, loosest)):
-            if not (self.n_iter < self.max_iter and 0 < tolerance < loosest):
+            if self.termination.is_spent() or not 0 < tolerance < loosest:
                 break
             tolerance = min(16 * tolerance, loosest)
             self.iterate.start_cold()
@@ -95,7 +95,7 @@ cdef class ConstraintGeneration(Algorithm):
             if self.worst_violation() <= max(tolerance, accepted):
                 self.working.record_constraints()
                 self.certificate.record_relaxed(value, &self.iterate.coef[0])
-                if self.certificate.gap() <= self.certificate.tol:
+                if self.iterate.is_near_enough():
                     return True
                 if not self.every_pair:  # large multipliers magnify the relaxation
                     relaxation /= LEEWAY
@@ -106,10 +106,9 @@ cdef class ConstraintGeneration(Algorithm):
             # Each round must raise E, or else it is only refining.
             refinements += value <= highest * (1 + 1e-12)
             highest = max(highest, value)
-            if refinements > MAX_REFINEMENTS or self.n_iter >= self.max_iter:
+            if refinements > MAX_REFINEMENTS or self.termination.is_spent():
                 break
-            if not self.working.advance(-0.5 * relaxation, 0.25 * relaxation, &self.n_iter,
-                                        self.max_iter):
+            if not self.working.advance(-0.5 * relaxation, 0.25 * relaxation):
                 break
         return False
 

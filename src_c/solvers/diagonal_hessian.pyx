@@ -26,13 +26,13 @@ cdef class DiagonalHessian(InverseHessian):
         InverseHessian.__init__(
             self, iterate, min(max(affordable // (4 * iterate.k), FEWEST_SECANTS), MOST_SECANTS))
         self.ridge = iterate.ridge
-        self.woodbury = Woodbury(iterate.design, self.ridge.woodbury.rows)
+        self.woodbury = Woodbury(iterate.design, self.ridge.woodbury.rows, self.ridge.roots)
         self.scratch, self.label_squares = np.zeros((2, self.k))
         cdef Py_ssize_t i
         with nogil:
             for i in range(self.ridge.n_factored, self.ridge.n_residuals):
-                iterate.design.add_moments(self.ridge.rows[i], 1, &self.scratch[0],
-                                           &self.label_squares[0])
+                iterate.design.add_moments(self.ridge.rows[i], self.ridge.roots[i] ** 2,
+                                           &self.scratch[0], &self.label_squares[0])
         self.label_squares = levelled(np.asarray(self.label_squares), iterate.design.n_rows)
         self.variances = levelled(column_variances(iterate), iterate.design.n_rows)
 
@@ -72,7 +72,7 @@ cdef class DiagonalHessian(InverseHessian):
         cdef double score, spread = 0, seen = self.curvatures[self.newest]
         cdef double of_ridge = self.ridge.alpha * dot(step, step, k)
         for j in range(self.ridge.n_factored):
-            score = self.iterate.design.row_dot(self.ridge.rows[j], step)
+            score = self.ridge.roots[j] * self.iterate.design.row_dot(self.ridge.rows[j], step)
             of_ridge += score * score
         for j in range(k):
             spread += self.variances[j] * step[j] * step[j]

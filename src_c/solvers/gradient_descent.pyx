@@ -4,7 +4,6 @@ The step η is Barzilai and Borwein's estimate of the inverse curvature, halved 
 falls below its recent values, so it cannot diverge.
 """
 
-from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from rankqp._core.algorithm cimport Algorithm, Start
@@ -21,8 +20,8 @@ cdef double SUFFICIENT_DECREASE = 1e-4
 cdef class GradientDescent(Algorithm):
     cdef double[::1] origin, gradient, earlier_gradient
 
-    def __init__(self, Iterate iterate, int64_t max_iter):
-        Algorithm.__init__(self, iterate, max_iter)
+    def __init__(self, Iterate iterate):
+        Algorithm.__init__(self, iterate)
         self.origin, self.gradient = iterate.pool.reals(iterate.k), iterate.pool.reals(iterate.k)
         self.earlier_gradient = iterate.pool.reals(iterate.k)
 
@@ -55,6 +54,6 @@ cdef class GradientDescent(Algorithm):
             self.iterate.ridge.to_coef_gradient(&self.iterate.gradient[0], gradient)
             turn = squared - dot(earlier, gradient, k)
             eta *= squared / turn if turn > 0 else 2
-            recent[self.n_iter % MEMORY] = self.iterate.value
-            self.n_iter += 1
+            recent[self.termination.n_iter % MEMORY] = self.iterate.value
+            self.termination.n_iter += 1
         return 0

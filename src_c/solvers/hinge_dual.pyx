@@ -9,14 +9,14 @@ import numpy as np
 from libc.string cimport memcpy, memset
 
 from rankqp._core.algorithm cimport COLD, Algorithm, Start
-from rankqp._core.crowds cimport Crowd
+from rankqp._core.aggregates cimport Aggregate
 from rankqp._core.dense cimport dot
 from rankqp._core.hinge_sweep cimport HingeSums
 
 cdef enum:
     MAX_REFINEMENTS = 4
 
-cdef double CROWDED = 0.5  # crowds for each pair, up to which they are worth listing
+cdef double MOST_AGGREGATES = 0.5  # aggregates for each pair, up to which they are worth listing
 cdef double TIGHTNESS = 1 / 32.0  # a cluster's range of scores, in widths of the Huber zone
 cdef double NARROWING = 4  # of a radius that holds too many kinks
 
@@ -27,7 +27,7 @@ cdef class HingeDual:
     def __init__(self, Iterate iterate):
         self.iterate, self.loss, self.working = iterate, iterate.loss, WorkingSet(iterate)
         self.held_slope = iterate.pool.reals(iterate.lists.n_entries)
-        self.crowds, self.keys = Crowds(self.loss.sweep), None
+        self.aggregates, self.keys = Aggregates(self.loss.sweep), None
 
     cdef int list_every_pair(self, bint warm) except -1 nogil:
         """If `warm`, the multipliers stay as they are, and those at their cost follow it."""
@@ -35,7 +35,7 @@ cdef class HingeDual:
         cdef double cost
         if not (warm and self.holds_every_pair):
             self.working.add_every_pair()
-            self.holds_every_pair, self.held_mass, self.crowds.size = True, 0, 0
+            self.holds_every_pair, self.held_mass, self.aggregates.size = True, 0, 0
             memset(&self.held_slope[0], 0, self.loss.lists.n_entries * sizeof(double))
         for i in range(self.loss.lists.n_lists):
             stop = self.loss.lists.bounds[i + 1]
@@ -48,19 +48,31 @@ cdef class HingeDual:
                     pair += 1
         return self.working.whiten()
 
+    cdef Py_ssize_t n_listed(self) noexcept nogil:
+        return self.working.n_pairs
+
+    cdef double aggregation_error(self) noexcept nogil:
+        """The widest range of slacks that one listed pair stands for."""
+        return self.aggregates.slack_range
+
+    cdef bint has_kinks(self, double n, double distinct) noexcept nogil:
+        """Whether the zone of the loss's last sweep has n kinks, at least `distinct` apart."""
+        return self.loss.sums().n_zone >= n and n <= self.loss.sweep.n_zone_unsorted + (
+            self.aggregates.count(distinct, <Py_ssize_t>n + 1))
+
     cdef bint can_list(self, Py_ssize_t limit) except -1 nogil:
-        """Whether the zone of the loss's last sweep has at most `limit` kinks. A crowd is one."""
-        cdef HingeSums sums = self.loss.sweep.sums
-        self.crowds.size = 0
-        self.lists_crowds = False
-        if sums.n_zone <= min(limit, 4 * self.iterate.k):  # too few for crowds to save anything
+        """Whether the zone of the loss's last sweep has at most `limit` kinks. An aggregate is one."""
+        cdef HingeSums sums = self.loss.sums()
+        self.aggregates.size = 0
+        self.lists_aggregates = False
+        if sums.n_zone <= min(limit, 4 * self.iterate.k):  # too few for aggregates to save anything
             return True
         cdef Py_ssize_t room = limit - <Py_ssize_t>min(self.loss.sweep.n_zone_unsorted, limit)
-        room = min(room, <Py_ssize_t>(CROWDED * (sums.n_zone - self.loss.sweep.n_zone_unsorted)))
+        room = min(room, <Py_ssize_t>(MOST_AGGREGATES * (sums.n_zone - self.loss.sweep.n_zone_unsorted)))
         cdef double tolerance = TIGHTNESS * self.loss.smoothing
-        if self.crowds.count(tolerance, room) < room:
-            self.lists_crowds = self.crowds.find(self.row_keys(), tolerance, room)
-        return self.lists_crowds or sums.n_zone <= limit
+        if self.aggregates.count(tolerance, room) < room:
+            self.lists_aggregates = self.aggregates.find(self.row_keys(), tolerance, room)
+        return self.lists_aggregates or sums.n_zone <= limit
 
     cdef const double* row_keys(self) except NULL nogil:
         """Per entry: its score under fixed, irregular weights, scaled like the true scores."""
@@ -78,27 +90,27 @@ cdef class HingeDual:
         cdef double width = self.loss.smoothing, margin = self.loss.margin
         cdef double scale = self.loss.weight / margin
         cdef Py_ssize_t i
-        cdef const Crowd* crowd
+        cdef const Aggregate* aggregate
         while radius > width or self.loss.sweep.width != width:
             self.loss.sweep.evaluate(self.iterate.scores, margin, radius, scale, self.held_slope)
             if self.can_list(limit) or radius == width:
                 break
             radius = max(width, radius / NARROWING)
-        if self.lists_crowds:
-            self.crowds.weigh()
+        if self.lists_aggregates:
+            self.aggregates.weigh()
             self.loss.zone.collect_unsorted(self.iterate.scores)
         else:
-            self.crowds.size = 0
-            self.loss.zone.collect(self.iterate.scores, <Py_ssize_t>self.loss.sweep.sums.n_zone)
-        self.working.reset(self.crowds.size + self.loss.zone.size)
-        for i in range(self.crowds.size):
-            crowd = &self.crowds.crowds[i]
-            self.add_smoothed(crowd.upper.typical, crowd.lower.typical, crowd.cost)
+            self.aggregates.size = 0
+            self.loss.zone.collect(self.iterate.scores, <Py_ssize_t>self.loss.sums().n_zone)
+        self.working.reset(self.aggregates.size + self.loss.zone.size)
+        for i in range(self.aggregates.size):
+            aggregate = &self.aggregates.aggregates[i]
+            self.add_smoothed(aggregate.upper.typical, aggregate.lower.typical, aggregate.cost)
         for i in range(self.loss.zone.size):
             self.add_smoothed(self.loss.zone.upper[i], self.loss.zone.lower[i],
                               self.loss.zone.cost[i])
         self.loss.sweep.evaluate(self.iterate.scores, margin - radius, 0, scale, self.held_slope)
-        self.holds_every_pair, self.held_mass = False, self.loss.sweep.sums.mass
+        self.holds_every_pair, self.held_mass = False, self.loss.sums().mass
         self.working.whiten()
         return radius
 
@@ -106,28 +118,28 @@ cdef class HingeDual:
         cdef double slack = self.loss.margin - (self.iterate.scores[a] - self.iterate.scores[b])
         self.working.add(a, b, cost, cost * min(max(0.5 + 0.5 * slack / self.loss.smoothing, 0), 1))
 
-    cdef int optimise(self, int64_t* n_iter, int64_t max_iter) except -1 nogil:
+    cdef int optimise(self) except -1 nogil:
         """Optimise the listed multipliers, refining while that can close the gap."""
-        cdef double floor, unseen, tol = self.iterate.certificate.tol
-        cdef double blur = self.crowds.blur * self.crowd_mass()  # the loss that crowds may hide
-        self.was_blurred = False
+        cdef double floor, unseen, gap
+        cdef double hidden = self.aggregation_error() * self.aggregate_mass()  # of the loss
+        self.limited_by_aggregation = False
         self.record_multipliers()
         for _ in range(MAX_REFINEMENTS):
             # Aim just past the kink, so that rounding cannot put a pair on its costly side.
             floor = self.iterate.rounding_floor()
-            if not self.working.advance(self.loss.margin + 2 * floor, floor, n_iter, max_iter):
+            if not self.working.advance(self.loss.margin + 2 * floor, floor):
                 break
             unseen = self.iterate.evaluate_exactly() - self.visible_loss()
             self.record_multipliers()
-            if self.iterate.certificate.gap() <= tol or n_iter[0] >= max_iter:
+            gap = self.iterate.certificate.gap()
+            if self.iterate.termination.is_met(gap):
                 break
-            # Either a held pair has crossed the kink, or a crowd's pairs have spread across it.
-            if unseen > 0.5 * tol * self.iterate.certificate.objective and (
-                    not self.holds_every_pair):
-                self.was_blurred = unseen <= blur
+            # Either a held pair has crossed the kink, or an aggregate has spread across it.
+            if unseen > 0.5 * self.iterate.allowed_gap() and not self.holds_every_pair:
+                self.limited_by_aggregation = unseen <= hidden
                 break
-            if self.iterate.certificate.gap() * self.iterate.certificate.objective <= blur:
-                self.was_blurred = True
+            if gap * self.iterate.certificate.objective <= hidden:
+                self.limited_by_aggregation = True
                 break
         return 0
 
@@ -141,18 +153,18 @@ cdef class HingeDual:
         cdef Py_ssize_t i, n = self.loss.lists.n_entries
         cdef double mass = self.held_mass
         memcpy(slope, &self.held_slope[0], n * sizeof(double))
-        for i in range(self.crowds.size):
+        for i in range(self.aggregates.size):
             if self.working.theta[i] > 0:
-                mass += self.crowds.spread(&self.crowds.crowds[i],
+                mass += self.aggregates.spread(&self.aggregates.aggregates[i],
                                            self.working.theta[i] / self.working.bound[i], slope)
         cdef double minorant = self.loss.margin * mass + dot(slope, &self.iterate.scores[0], n)
         return self.iterate.record_minorant(
-            minorant + self.working.add_slope(self.loss.margin, slope, self.crowds.size))
+            minorant + self.working.add_slope(self.loss.margin, slope, self.aggregates.size))
 
-    cdef double crowd_mass(self) noexcept nogil:
+    cdef double aggregate_mass(self) noexcept nogil:
         cdef Py_ssize_t i
         cdef double total = 0
-        for i in range(self.crowds.size):
+        for i in range(self.aggregates.size):
             total += self.working.bound[i]
         return total
 
@@ -184,8 +196,8 @@ cdef class AllPairsHinge(Algorithm):
 
     cdef HingeDual dual
 
-    def __init__(self, Iterate iterate, int64_t max_iter):
-        Algorithm.__init__(self, iterate, max_iter)
+    def __init__(self, Iterate iterate):
+        Algorithm.__init__(self, iterate)
         self.dual = HingeDual(iterate)
 
     def multipliers(self):
@@ -195,4 +207,4 @@ cdef class AllPairsHinge(Algorithm):
         if start != COLD:
             self.iterate.evaluate_exactly()
         self.dual.list_every_pair(start != COLD)
-        return self.dual.optimise(&self.n_iter, self.max_iter)
+        return self.dual.optimise()

@@ -4,6 +4,7 @@ from rankqp._core.lists cimport Lists
 from rankqp._core.loss cimport Loss, LossValue
 from rankqp._core.pool cimport Pool
 from rankqp._core.ridge cimport Ridge
+from rankqp._core.termination cimport Termination
 
 
 cdef class Iterate:
@@ -14,6 +15,7 @@ cdef class Iterate:
     cdef Lists lists
     cdef int k
     cdef Certificate certificate
+    cdef Termination termination
 
     # Set by `move` and `place`.
     cdef double[::1] coef, residuals
@@ -29,7 +31,6 @@ cdef class Iterate:
 
     cdef Pool pool
     cdef double[::1] per_row
-    cdef double work
 
     cdef bint place(self, const double* coef) except -1 nogil
     cdef bint move(self, const double* origin, double length, const double* step) except -1 nogil
@@ -40,6 +41,11 @@ cdef class Iterate:
     cdef int record_minorant(self, double minorant) except -1 nogil
     cdef int record_linear_term(self, double minorant, const double* gradient) except -1 nogil
     cdef bint record_bound(self, double minorant) except -1 nogil
-    cdef double uncertainty(self) except? -1 nogil
+    cdef bint is_near_enough(self) noexcept nogil
+    cdef double allowed_gap(self) noexcept nogil
+    cdef double smoothing_gap(self) noexcept nogil
+    cdef bint is_lost_in_rounding(self) noexcept nogil
+    cdef int allow_for_rounding(self) except -1 nogil
+    cdef double floor_at(self, const double* coef) except? -1 nogil
     cdef double rounding_floor(self) except? -1 nogil
     cdef double score_spread(self) noexcept nogil

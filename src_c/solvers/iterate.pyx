@@ -14,20 +14,21 @@ from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memmove, memset
 
 from rankqp._core.dense cimport dot
-from rankqp._core.interrupt cimport check_interrupt
 from rankqp._core.lists cimport typical
 
 cdef double LARGEST_SCORE = 1e150  # its square must not overflow
+cdef double NUDGE = 1e-12  # relative: well above rounding, and well below any tolerance
 
 
 cdef class Iterate:
     """The methods that return a flag return False if the point's values overflow."""
 
-    def __init__(self, Design design, Ridge ridge, Loss loss, double tol):
+    def __init__(self, Design design, Ridge ridge, Loss loss, Termination termination):
         cdef Pool pool = loss.pool
         cdef Py_ssize_t n_entries = loss.lists.n_entries
         self.design, self.ridge, self.loss, self.lists = design, ridge, loss, loss.lists
-        self.k, self.pool, self.certificate = design.k, pool, Certificate(design.k, tol, pool)
+        self.k, self.pool, self.certificate = design.k, pool, Certificate(design.k, pool)
+        self.termination = termination
         self.coef, self.gradient = pool.reals(self.k), pool.reals(self.k)
         self.residuals, self.per_row = pool.reals(ridge.n_residuals), pool.reals(design.n_rows)
         self.scores, self.slope = pool.reals(n_entries), pool.reals(n_entries)
@@ -49,7 +50,7 @@ cdef class Iterate:
     cdef bint rescore(self) except -1 nogil:
         cdef Py_ssize_t entry, n = self.lists.n_entries
         cdef bint in_range = True
-        check_interrupt(&self.work, 2.0 * self.design.n_stored + 100.0 * (n + self.k))
+        self.termination.spend(2.0 * self.design.n_stored + 100.0 * (n + self.k))
         self.design.times(&self.coef[0], &self.per_row[0])
         self.ridge_value = self.ridge.value(&self.coef[0], &self.per_row[0], &self.residuals[0])
         self.lists.gather(self.per_row, self.scores)
@@ -104,26 +105,55 @@ cdef class Iterate:
             self.ridge_value + minorant - self.excess
             - 4 * DBL_EPSILON * (self.ridge_value + fabs(minorant)))
 
-    cdef double uncertainty(self) except? -1 nogil:
-        """How far rounding in the scores may have moved the loss here, across a kink too."""
-        cdef LossValue exact, blurred
-        cdef Py_ssize_t entry
-        cdef double floor = self.rounding_floor(), total_slope = 0
+    cdef bint is_near_enough(self) noexcept nogil:
+        return self.certificate.gap() <= self.termination.aim
+
+    cdef double allowed_gap(self) noexcept nogil:
+        """In the objective's units."""
+        return self.termination.aim * self.certificate.objective
+
+    cdef double smoothing_gap(self) noexcept nogil:
+        """The gap that would remain at the minimiser of the loss as it is now smoothed."""
+        return self.loss_value.value - self.loss_value.minorant
+
+    cdef bint is_lost_in_rounding(self) noexcept nogil:
+        """Whether less smoothing would show nothing more."""
+        return self.loss_value.rounding > max(self.smoothing_gap(), 0)
+
+    cdef int allow_for_rounding(self) except -1 nogil:
+        """Add to the gap what rounding in the best point's scores may hide."""
+        cdef double* best = &self.certificate.coef[0]
+        cdef double objective, error, steepest = self.loss.weight * self.loss.mass()
+        if not (steepest and self.certificate.objective < INFINITY):
+            return 0
+        cdef double floor = self.floor_at(best), bound = self.certificate.bound
+        self.certificate.uncertainty = floor * steepest / self.loss.margin
+        if (self.certificate.gap() <= self.termination.tol or self.termination.is_spent()
+                or not self.place(best)):
+            return 0
+        # That was as if every pair were at its steepest.
         self.loss.smoothing = 0
-        self.loss.evaluate(self.scores, self.slope, &exact)
-        self.loss.smoothing = 4 * floor  # which raises a kink by the floor
-        self.loss.evaluate(self.scores, self.slope, &blurred)
-        self.loss.smoothing = 0
-        for entry in range(self.lists.n_entries):
-            total_slope += fabs(self.slope[entry])
-        return fabs(blurred.value - exact.value) + floor * total_slope
+        self.certificate.uncertainty = self.loss.rounding_error(self.scores, self.slope, floor)
+        if self.certificate.gap() <= self.termination.tol or not self.move(best, NUDGE, best):
+            return 0
+        # Pairs that sit on their kinks may be clear of them at a slightly larger w.
+        self.loss.evaluate(self.scores, self.slope, &self.loss_value)
+        objective = self.ridge_value + self.loss_value.value
+        error = self.loss.rounding_error(self.scores, self.slope, floor)
+        if fabs(objective - bound) + error < self.certificate.gap() * self.certificate.objective:
+            self.certificate.replace_primal(objective, &self.coef[0], True)
+            self.certificate.uncertainty = error
+        return 0
 
     cdef double rounding_floor(self) except? -1 nogil:
+        return self.floor_at(&self.coef[0])
+
+    cdef double floor_at(self, const double* coef) except? -1 nogil:
         """The error to expect in a difference of scores, from a spread of the ranked rows."""
         cdef Py_ssize_t entry = 0, stride = 1 + self.lists.n_entries // 32
         cdef double largest = 0
         while entry < self.lists.n_entries:
-            largest = max(largest, self.design.row_magnitude(self.lists.rows[entry], &self.coef[0]))
+            largest = max(largest, self.design.row_magnitude(self.lists.rows[entry], coef))
             entry += stride
         return 2 * DBL_EPSILON * largest
 
@@ -138,8 +168,17 @@ cdef class Iterate:
         self.certificate.scores = self.pool.reals(self.lists.n_entries)
         self.certificate.slope = self.pool.reals(self.lists.n_entries)
 
+    def objective_at(self, const double[::1] coef, double alpha, double rank_weight):
+        """J(coef), for an iterate whose ridge is implicit."""
+        cdef double objective = INFINITY
+        self.ridge.alpha, self.loss.weight = alpha, rank_weight
+        with nogil:
+            if self.place(&coef[0]):
+                objective = self.ridge_value + self.evaluate_exactly()
+        return objective
+
     def recertified(self, Iterate other, const double[::1] coef):
-        """(objective, gap) for `coef`, by the minorant that another iterate has kept.
+        """(coef, objective, gap), by the minorant that another iterate has kept.
 
         The other solved the same problem in other coordinates. Nothing is taken from it on trust.
         """
@@ -156,4 +195,5 @@ cdef class Iterate:
                     self.slope[entry] = theirs.slope[entry]
                     minorant += self.slope[entry] * (self.scores[entry] - theirs.scores[entry])
                 self.record_minorant(minorant)
-        return self.certificate.objective, self.certificate.gap()
+                self.allow_for_rounding()
+        return self.certificate.best_coef(), self.certificate.objective, self.certificate.gap()

@@ -72,7 +72,7 @@ cdef class LineSearch:
                 continue
             value = self.iterate.value
             slope = dot(&self.iterate.gradient[0], &self.direction[0], self.k)
-            if self.iterate.certificate.gap() <= self.iterate.certificate.tol:
+            if self.iterate.is_near_enough() or self.iterate.termination.is_interrupted():
                 return length
             # A short step has met a kink. Unless it stops on it, the next step comes straight back.
             is_flat = FLATTER * first <= slope <= -min(FLATTER, sqrt(length)) * first

@@ -33,8 +33,8 @@ cdef class MultiplierMethod(Algorithm):
     cdef double mean_variance  # of the directions that the ranking curves
     cdef double reduction  # of the excess, that the last measurable round called for
 
-    def __init__(self, Iterate iterate, int64_t max_iter):
-        Algorithm.__init__(self, iterate, max_iter)
+    def __init__(self, Iterate iterate):
+        Algorithm.__init__(self, iterate)
         self.loss, self.hessian = iterate.loss, DiagonalHessian(iterate)
         self.line = LineSearch(self.hessian)
         self.mean_variance = (np.sum(self.hessian.variances)
@@ -56,11 +56,11 @@ cdef class MultiplierMethod(Algorithm):
         self.reduction = 0.01
         while not self.finished() and self.iterate.evaluate():
             # Until a check has failed, nothing says that the excess must go below the tolerance.
-            steps = self.minimise(0 if checked else 0.5 * self.certificate.tol)
+            steps = self.minimise(0 if checked else 0.5 * self.termination.aim)
             self.loss.finish_round()
-            allowed = self.certificate.tol * self.certificate.bound
+            allowed = self.termination.aim * self.certificate.bound
             # Past the kink, the round's own error cannot put a pair on its costly side.
-            self.loss.overshoot = 0.25 * allowed / max(self.loss.sweep.sums.mass, 1e-300)
+            self.loss.overshoot = 0.25 * allowed / max(self.loss.sums().mass, 1e-300)
             if self.iterate.excess <= allowed:
                 self.iterate.evaluate_exactly()
                 checked = True
@@ -68,7 +68,7 @@ cdef class MultiplierMethod(Algorithm):
                 break
             self.loss.smoothing *= min(max(steps / (steps + HALVING_STEPS), FASTEST_SHRINK),
                                        SLOWEST_SHRINK)
-        if self.certificate.gap() > self.certificate.tol:
+        if not self.iterate.is_near_enough():
             self.iterate.evaluate_exactly()
         self.loss.forget()
         return 0
@@ -90,7 +90,7 @@ cdef class MultiplierMethod(Algorithm):
             for _ in range(STEPS_TO_JUDGE):
                 if self.finished():
                     return 0
-                self.n_iter += 1
+                self.termination.n_iter += 1
                 self.line.aim(&self.iterate.gradient[0])
                 if self.line.search() != 1 and self.iterate.excess > earlier_excess:
                     return 0
@@ -98,11 +98,11 @@ cdef class MultiplierMethod(Algorithm):
 
     cdef int64_t minimise(self, double negligible) except -1 nogil:
         """One round. Returns its steps. `negligible` is an excess, relative to the optimum."""
-        cdef int64_t first_step = self.n_iter
+        cdef int64_t first_step = self.termination.n_iter
         cdef double first_excess = self.iterate.excess
         self.line.reset_progress()
         while not (self.finished() or self.line.is_stuck()):
-            self.n_iter += 1
+            self.termination.n_iter += 1
             self.line.aim(&self.iterate.gradient[0])
             if self.line.search() == 0:
                 self.hessian.forget()
@@ -112,4 +112,4 @@ cdef class MultiplierMethod(Algorithm):
             if self.iterate.excess <= max(self.reduction * first_excess,
                                           negligible * self.certificate.bound):
                 break
-        return self.n_iter - first_step
+        return self.termination.n_iter - first_step

@@ -5,8 +5,6 @@ A smooth loss is its own minorant, so the gap is ½ gᵀH⁻¹g / objective, wit
 labels' term alone. Newton's decrement would be smaller, but it is no bound.
 """
 
-from libc.stdint cimport int64_t
-
 from rankqp._core.algorithm cimport COLD, SAMPLED, Algorithm, Start
 from rankqp._core.cholesky_hessian cimport CholeskyHessian
 from rankqp._core.hessians cimport hessian_for
@@ -29,9 +27,9 @@ cdef class QuasiNewton(Algorithm):
     cdef InverseHessian hessian
     cdef LineSearch line
 
-    def __init__(self, Iterate iterate, int64_t max_iter):
+    def __init__(self, Iterate iterate):
         cdef InverseHessian hessian = hessian_for(iterate)
-        Algorithm.__init__(self, iterate, max_iter)
+        Algorithm.__init__(self, iterate)
         self.loss, self.hessian, self.line = iterate.loss, hessian, LineSearch(hessian)
 
     def learn_from(self, QuasiNewton sampled):
@@ -52,7 +50,7 @@ cdef class QuasiNewton(Algorithm):
         if not self.iterate.evaluate():
             return 0
         while not (self.finished() or self.line.is_stuck()):
-            self.n_iter += 1
+            self.termination.n_iter += 1
             if stale:
                 self.hessian.update()
             fresh = stale and self.hessian.n_secants == 0

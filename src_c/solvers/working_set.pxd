@@ -22,6 +22,5 @@ cdef class WorkingSet(ActiveSet):
     cdef Py_ssize_t entry_of(self, Py_ssize_t pair, bint is_upper) noexcept nogil
     cdef int record_constraints(self) except -1 nogil
     cdef void fetch_scores(self) noexcept nogil
-    cdef bint advance(self, double margin, double tolerance, int64_t* n_iter,
-                      int64_t max_iter) except -1 nogil
+    cdef bint advance(self, double margin, double tolerance) except -1 nogil
     cdef every_multiplier(self)

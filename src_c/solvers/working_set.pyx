@@ -23,7 +23,7 @@ cdef class WorkingSet(ActiveSet):
     def __init__(self, Iterate iterate):
         cdef Pool pool = iterate.pool
         self.iterate, self.ridge, self.k = iterate, iterate.ridge, iterate.k
-        self.factor = Factor(self.k, pool)
+        self.factor, self.termination = Factor(self.k, pool), iterate.termination
         self.u, self.z, self.response = pool.reals(self.k), pool.reals(self.k), pool.reals(self.k)
         self.free, self.item_of_row = pool.indices(self.k), pool.indices(iterate.design.n_rows)
 
@@ -125,8 +125,7 @@ cdef class WorkingSet(ActiveSet):
         for item in range(self.n_items):
             self.base[item] = self.iterate.scores[self.entry[item]]
 
-    cdef bint advance(self, double margin, double tolerance, int64_t* n_iter,
-                      int64_t max_iter) except -1 nogil:
+    cdef bint advance(self, double margin, double tolerance) except -1 nogil:
         """Optimise these multipliers, and move the iterate there. False if that overflows.
 
         The iterate's gradient must be that of its current point and the current multipliers.
@@ -137,8 +136,7 @@ cdef class WorkingSet(ActiveSet):
             self.u[j] = -self.iterate.gradient[j]
         self.fetch_scores()
         if self.n_pairs:
-            n_iter[0] += self.optimise(
-                tolerance, min(max_iter - n_iter[0], STEPS_PER_PAIR * (self.n_pairs + self.k)))
+            self.optimise(tolerance, STEPS_PER_PAIR * (self.n_pairs + self.k))
             self.restore_margins()
         self.ridge.to_step(&self.u[0])
         return self.iterate.move(&self.iterate.coef[0], 1, &self.u[0])

@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from rankqp._core.pool cimport Pool
+from rankqp._core.team cimport Team
 
 
 cdef struct Keyed:
@@ -14,6 +15,8 @@ cdef class Sorter:
 
     cdef void* scratch(self) noexcept nogil
     cdef const Keyed* sort(self, const double* values, Py_ssize_t n) noexcept nogil
+    cdef const Keyed* sort_on(self, Team team, const double* values,
+                              Py_ssize_t n) except NULL nogil
     cdef void argsort(self, const double* values, Py_ssize_t n, int64_t* order) noexcept nogil
 
 

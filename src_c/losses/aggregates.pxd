@@ -10,23 +10,23 @@ cdef struct Cluster:
     double range  # of its own scores
 
 
-cdef struct Crowd:
+cdef struct Aggregate:
     const Cluster* upper
     const Cluster* lower
     double cost
 
 
-cdef class Crowds:
+cdef class Aggregates:
     cdef HingeSweep sweep
     cdef Py_ssize_t size, capacity, n_clusters
-    cdef Crowd* crowds
+    cdef Aggregate* aggregates
     cdef Cluster* clusters
-    cdef int64_t[::1] crowd_memory, cluster_memory
+    cdef int64_t[::1] aggregate_memory, cluster_memory
     cdef int64_t[::1] members  # each cluster's entries, in list order
     cdef int64_t[::1] cluster_of  # per entry
     cdef double[::1] run_keys
     cdef double work
-    cdef double blur  # the widest range of slacks within a crowd
+    cdef double slack_range  # the widest range of slacks within an aggregate
 
     cdef Py_ssize_t count(self, double tolerance, Py_ssize_t limit) noexcept nogil
     cdef Py_ssize_t run_end(self, Py_ssize_t first, Py_ssize_t stop,
@@ -36,4 +36,4 @@ cdef class Crowds:
                         const double* keys, double tolerance) noexcept nogil
     cdef bint pair_clusters(self, Py_ssize_t first_cluster, Py_ssize_t limit) noexcept nogil
     cdef void weigh(self) noexcept nogil
-    cdef double spread(self, const Crowd* crowd, double share, double* slope) noexcept nogil
+    cdef double spread(self, const Aggregate* aggregate, double share, double* slope) noexcept nogil

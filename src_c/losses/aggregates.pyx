@@ -1,9 +1,9 @@
 """Lists the Huber zone by its distinct kinks, when many pairs share each of them.
 
 A *cluster* is some entries of a long list whose scores differ by far less than the zone's width,
-as those of equal or nearly equal rows do. A *crowd* is all the pairs from one cluster down to
-another. Giving every pair of a crowd the same share of its cost is always feasible in the dual, so
-a crowd can stand as one pair, and a poor cluster can loosen the bound but never break it.
+as those of equal or nearly equal rows do. An *aggregate* is all the pairs from one cluster down to
+another. Giving every pair of an aggregate the same share of its cost is always feasible in the dual, so
+an aggregate can stand as one pair, and a poor cluster can loosen the bound but never break it.
 """
 
 import numpy as np
@@ -14,10 +14,10 @@ from rankqp._core.hinge_sweep cimport Placed
 from rankqp._core.sorting cimport Keyed, value_of
 
 cdef enum:
-    WORK_PER_ENTRY = 48  # the most that weighing the crowds may cost: about one sweep
+    WORK_PER_ENTRY = 48  # the most that weighing the aggregates may cost: about one sweep
 
 
-cdef class Crowds:
+cdef class Aggregates:
     """`find` them in the sweep's last evaluation, and then `weigh` them.
 
     A *run* is a stretch of a sorted list whose scores lie within a tolerance.
@@ -27,7 +27,7 @@ cdef class Crowds:
         self.sweep = sweep
 
     cdef Py_ssize_t count(self, double tolerance, Py_ssize_t limit) noexcept nogil:
-        """The pairs of runs in the zone, up to `limit`: a quick estimate of the crowds."""
+        """The pairs of runs in the zone, up to `limit`: a quick estimate of the aggregates."""
         cdef const Placed* placed
         cdef Py_ssize_t i, upper, left, right, stop, n_between, total = 0
         for i in range(self.sweep.lists.n_lists):
@@ -55,20 +55,20 @@ cdef class Crowds:
         return end
 
     cdef bint find(self, const double* keys, double tolerance, Py_ssize_t limit) except -1 nogil:
-        """False if there are over `limit` crowds, or if they would be slow to weigh.
+        """False if there are over `limit` aggregates, or if they would be slow to weigh.
 
         Unequal rows can have equal scores, so runs are split by `keys`, which are other scores.
         """
         cdef Py_ssize_t i, start, stop, first, end, first_cluster, n = self.sweep.lists.n_entries
         if limit > self.capacity:
             with gil:
-                self.crowd_memory = np.empty(limit * sizeof(Crowd) // 8 + 1, np.int64)
+                self.aggregate_memory = np.empty(limit * sizeof(Aggregate) // 8 + 1, np.int64)
                 self.cluster_memory = np.empty(n * sizeof(Cluster) // 8 + 1, np.int64)
                 self.members, self.cluster_of = np.empty((2, n), np.int64)
                 self.run_keys = np.empty(n)
-            self.crowds, self.capacity = <Crowd*>&self.crowd_memory[0], limit
+            self.aggregates, self.capacity = <Aggregate*>&self.aggregate_memory[0], limit
             self.clusters = <Cluster*>&self.cluster_memory[0]
-        self.size = self.n_clusters = self.work = self.blur = 0
+        self.size = self.n_clusters = self.work = self.slack_range = 0
         for i in range(self.sweep.lists.n_lists):
             if not self.sweep.is_sorted(i):
                 continue
@@ -109,7 +109,7 @@ cdef class Crowds:
             self.n_clusters, i = self.n_clusters + 1, j
 
     cdef bint pair_clusters(self, Py_ssize_t first_cluster, Py_ssize_t limit) noexcept nogil:
-        """A crowd that straddles the zone's costly edge is left out, as part of it is held."""
+        """An aggregate that straddles the zone's costly edge is left out, as part of it is held."""
         cdef double outer = self.sweep.margin + self.sweep.width
         cdef double inner = self.sweep.margin - self.sweep.width
         cdef const Cluster* end = self.clusters + self.n_clusters
@@ -124,15 +124,15 @@ cdef class Crowds:
                 self.work += upper.size + lower.size
                 if self.size == limit or self.work > WORK_PER_ENTRY * self.sweep.lists.n_entries:
                     return False
-                self.crowds[self.size].upper, self.crowds[self.size].lower = upper, lower
+                self.aggregates[self.size].upper, self.aggregates[self.size].lower = upper, lower
                 self.size += 1
-                self.blur = max(self.blur, upper.range + lower.range)
+                self.slack_range = max(self.slack_range, upper.range + lower.range)
                 lower += 1
             upper += 1
         return True
 
     cdef void weigh(self) noexcept nogil:
-        """Find each crowd's total cost, and drop those that hold no pair."""
+        """Find each aggregate's total cost, and drop those that hold no pair."""
         cdef Py_ssize_t i, a, n_kept = 0
         cdef Cluster* cluster
         for i in range(self.n_clusters):
@@ -144,23 +144,23 @@ cdef class Crowds:
                     self.members[cluster.first + cluster.size] = a
                     cluster.size += 1
         for i in range(self.size):
-            self.crowds[n_kept] = self.crowds[i]
-            self.crowds[n_kept].cost = self.spread(&self.crowds[n_kept], 1, NULL)
-            n_kept += self.crowds[n_kept].cost > 0
+            self.aggregates[n_kept] = self.aggregates[i]
+            self.aggregates[n_kept].cost = self.spread(&self.aggregates[n_kept], 1, NULL)
+            n_kept += self.aggregates[n_kept].cost > 0
         self.size = n_kept
 
-    cdef double spread(self, const Crowd* crowd, double share, double* slope) noexcept nogil:
+    cdef double spread(self, const Aggregate* aggregate, double share, double* slope) noexcept nogil:
         """Σ θ, if each pair has this share of its cost. Adds their gradient to `slope`, if any."""
-        cdef const int64_t* upper = &self.members[crowd.upper.first]
-        cdef const int64_t* lower = &self.members[crowd.lower.first]
+        cdef const int64_t* upper = &self.members[aggregate.upper.first]
+        cdef const int64_t* lower = &self.members[aggregate.lower.first]
         cdef Py_ssize_t j, i = 0
         cdef double theta, above = 0, total = 0
-        for j in range(crowd.lower.size):
-            while i < crowd.upper.size and self.sweep.lists.below[upper[i]] <= lower[j]:
+        for j in range(aggregate.lower.size):
+            while i < aggregate.upper.size and self.sweep.lists.below[upper[i]] <= lower[j]:
                 theta = share * self.sweep.scale * self.sweep.lists.weight[upper[i]]
                 above += theta
                 if slope:
-                    slope[upper[i]] -= theta * (crowd.lower.size - j)
+                    slope[upper[i]] -= theta * (aggregate.lower.size - j)
                 i += 1
             total += above
             if slope:

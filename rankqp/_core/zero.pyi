@@ -1,0 +1,3 @@
+from rankqp._core.loss import Loss
+
+class ZeroLoss(Loss): ...

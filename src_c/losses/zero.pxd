@@ -1,0 +1,5 @@
+from rankqp._core.loss cimport Loss
+
+
+cdef class ZeroLoss(Loss):
+    pass
