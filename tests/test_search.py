@@ -38,7 +38,7 @@ def test_scores_equal_those_of_grid_search(rng, loss, n_ranked):
     X, y, scores = table(rng, n_ranked=n_ranked)
     scores[:4] = y[:4]  # some rows are both labelled and ranked
     fixed = {"loss": loss, "centers": X[::3], "width": 2, "scale": False}
-    fixed["tol"] = 1e-8 if loss == "hard" else 1e-13
+    fixed["tol"] = 1e-8 if loss == "hard" else 1e-12
     alphas, margins = [0.01, 0.3, 10], [1] if loss == "hard" else [0.3, 1]
     weights = [0, 1] if loss == "hard" else [0, 0.01, 1, 20]
     ours = RBFRankRegressorCV(alphas=alphas, rank_weights=weights, margins=margins, cv=4, **fixed)
