@@ -4,10 +4,11 @@ BIN := .venv/bin
 SOURCES := pyproject.toml setup.py $(shell find src_c -type f)
 # DATA names a folder of data sets: see docs/papers.md.
 WITH_DATA := $(if $(DATA),--data "$(DATA)")
+COMMA := ,
 TORCH ?= torch==2.13.0
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
-.PHONY: demo test test-torch lint sanitize bench paper convergence accuracy clean
+.PHONY: demo test test-torch lint sanitize sanitize-threads bench paper convergence accuracy clean
 .PHONY: test-wheel test-clang test-oldest test-free-threaded test-aarch64
 
 demo: .venv/with-plot
@@ -30,9 +31,13 @@ lint: .venv/with-test
 
 # Python is not built with the sanitizer, so its runtime is loaded first. The interpreter never
 # frees some of its own memory, so leaks are left to bench/bench_memory.py.
-sanitize: .venv-sanitize/ready
+sanitize: .venv-address/ready
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc .venv-sanitize/bin/pytest --capture=sys
+	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc .venv-address/bin/pytest --capture=sys
+
+sanitize-threads: .venv-thread/ready
+	LD_PRELOAD="$$($(CC) -print-file-name=libtsan.so)" TSAN_OPTIONS=halt_on_error=1 $(ONE_THREAD) \
+	.venv-thread/bin/pytest --capture=sys tests/solvers/test_threads.py -k "not fork"
 
 # Other builds. Each starts from the sdist, so no object file is shared: see CONTRIBUTING.md.
 test-wheel test-clang test-oldest test-free-threaded test-aarch64:
@@ -43,6 +48,7 @@ bench: .venv/with-bench
 	$(BIN)/python -m bench.summary results/benchmarks.json
 	$(ONE_THREAD) $(BIN)/python -m bench.sparse_growth
 	$(ONE_THREAD) $(BIN)/python -m bench.cliffs
+	$(ONE_THREAD) $(BIN)/python -m bench.deadlines
 	$(ONE_THREAD) $(BIN)/python -m bench.steps
 	$(ONE_THREAD) $(BIN)/python -m bench.training $(WITH_DATA)
 
@@ -52,7 +58,7 @@ paper convergence accuracy:
 	$(ONE_THREAD) $(BIN)/python -m bench.$@ $(if $(filter convergence,$@),,$(WITH_DATA))
 
 clean:
-	rm -rf .venv .venv-sanitize build dist results rankqp.egg-info rankqp/_core/*.so
+	rm -rf .venv .venv-* build dist results rankqp.egg-info rankqp/_core/*.so
 
 .PRECIOUS: .venv/with-%
 .venv/with-%: $(SOURCES)
@@ -60,7 +66,8 @@ clean:
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	mkdir -p results && touch $@
 
-.venv-sanitize/ready: $(SOURCES) $(shell find rankqp -name '*.py')
-	$(PYTHON) -m venv .venv-sanitize
-	RANKQP_SANITIZE=1 .venv-sanitize/bin/pip install --quiet ".[test]"
+.PRECIOUS: .venv-%/ready
+.venv-%/ready: $(SOURCES) $(shell find rankqp -name '*.py')
+	$(PYTHON) -m venv $(@D)
+	RANKQP_SANITIZE=$(subst address,address$(COMMA)undefined,$*) $(@D)/bin/pip install --quiet ".[test]"
 	touch $@

@@ -1,4 +1,4 @@
-"""Compiles each NAME.pyx in src_c/ into rankqp._core.NAME. RANKQP_SANITIZE=1 adds checks."""
+"""Compiles each NAME.pyx in src_c/ into rankqp._core.NAME. RANKQP_SANITIZE names sanitizers."""
 
 import os
 import shutil
@@ -8,9 +8,10 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-CHECKED = os.environ.get("RANKQP_SANITIZE") == "1"
-BUILD = Path("build", "checked" if CHECKED else "release")
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"] if CHECKED else []
+CHECKS = os.environ.get("RANKQP_SANITIZE", "")
+CHECKED = "address" in CHECKS
+BUILD = Path("build", CHECKS.partition(",")[0] or "release")
+SANITIZERS = [f"-fsanitize={CHECKS}", "-fno-sanitize-recover=all", "-O1", "-g1"] if CHECKS else []
 # No -march=native or -ffast-math: vector.h picks the instruction set at run time.
 GNU_FLAGS = ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math"]
 FLAGS = ["/std:c11"] if sys.platform == "win32" else GNU_FLAGS  # MSVC knows `restrict` only as C11

@@ -75,6 +75,21 @@ def test_threads(duel, job):
         duel(f"40 × {job}, two threads against one", forty_calls(two), forty_calls(one), 15)
 
 
+@pytest.mark.parametrize("job", ["whole fit", "predict", "sparse", "lists of ten"])
+def test_threads_within_one_call(duel, job):
+    if job in ("whole fit", "predict"):
+        data = table(10**6)
+        models = [RBFRankRegressor(n_jobs=n).fit(*data) for n in (2, 1)]
+        calls = [
+            partial(m.predict, data[0]) if job == "predict" else partial(m.fit, *data)
+            for m in models
+        ]
+    else:
+        data = wide_problem(100_000, 20_000) if job == "sparse" else problem(10**6, shape=job)
+        calls = [partial(solve, *data, loss="logistic", n_jobs=n) for n in (2, 1)]
+    duel(f"{job}, n_jobs=2 against 1", *calls, 7)
+
+
 def test_search_in_threads(duel):
     def search(n_jobs):
         return partial(RBFRankRegressorCV(n_centers=[20, 40], n_jobs=n_jobs).fit, *table(300))

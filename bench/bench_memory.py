@@ -5,16 +5,17 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from bench.problems import SHAPES, TERMS, TOTAL_WEIGHT, problem, table
+from bench.problems import SHAPES, TERMS, TOTAL_WEIGHT, linear_target, problem, table
 from rankqp import Ranking, RBFRankRegressor, solve
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("loss", ["hinge", "logistic"])
 def test_peak(race, benchmark, loss, shape):
-    """The compiled code allocates only through NumPy, so tracemalloc sees all of it."""
+    """The compiled code allocates only through NumPy and Python, so tracemalloc sees all of it."""
     p = 1_000_000
     call = partial(
         solve, *problem(p, shape=shape), loss=loss, rank_weight=TOTAL_WEIGHT / p, **TERMS
@@ -24,6 +25,16 @@ def test_peak(race, benchmark, loss, shape):
     benchmark.extra_info["bytes_per_item"] = tracemalloc.get_traced_memory()[1] / p
     tracemalloc.stop()
     assert benchmark.extra_info["bytes_per_item"] <= 300
+
+
+def test_single_precision(race, benchmark):
+    Phi = np.random.default_rng(0).standard_normal((60_000, 768), dtype=np.float32) / 28
+    call = partial(solve, Phi, *linear_target(Phi), loss="logistic")
+    tracemalloc.start()
+    assert race("memory", "float32, 60,000 × 768", call, rounds=1).converged
+    benchmark.extra_info["peak_over_input"] = tracemalloc.get_traced_memory()[1] / Phi.nbytes
+    tracemalloc.stop()
+    assert benchmark.extra_info["peak_over_input"] < 0.3
 
 
 def resident_bytes():

@@ -52,3 +52,9 @@ class Smooth:
     def covered(self, model):
         low, high = model.transduction_interval()
         return ((low <= self.target) & (self.target <= high))[self.rest]
+
+
+def linear(rng, n_rows=45, n_columns=70, n_labels=12):
+    Phi = rng.normal(size=(n_rows, n_columns)) / n_columns**0.5
+    scores = Phi @ rng.normal(size=n_columns) + 0.5 * rng.normal(size=n_rows)
+    return Phi, np.where(np.arange(n_rows) < n_labels, rng.normal(scores), np.nan), scores

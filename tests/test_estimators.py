@@ -43,7 +43,9 @@ COLUMNS = ["mass", "charge", "area"]
     "name", ["RBFRankRegressor", "RBFRankRegressorCV", "RankPriorRegressor", "NeuralRanker"]
 )
 def test_scikit_learns_checks(name):
-    results = check_estimator(getattr(rankqp, name)())
+    reason = "copies of a row also move the centres and the scaling of X, which weights do not"
+    expected = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
+    results = check_estimator(getattr(rankqp, name)(), expected_failed_checks=expected)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 

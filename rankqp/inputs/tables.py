@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp._core.scan import first_out_of_range
+from rankqp._core.scan import first_out_of_range, is_small_and_clean
 from rankqp.inputs import frames
 from rankqp.inputs.cells import LARGEST, Floats, Origin, finite
 from rankqp.inputs.series import DTYPE_KINDS, Column, Kind, as_series
@@ -106,6 +106,8 @@ class ArrayTable(Table):
         return finite(self.data[rows], self.origin(rows), allow_nan)
 
     def singles_or_doubles(self) -> NDArray[Any]:
+        if is_small_and_clean(self.data, 2, LARGEST, False):
+            return self.data
         if self.data.dtype != np.float32:
             return self.dense()
         for rows in self.blocks():

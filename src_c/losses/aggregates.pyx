@@ -2,8 +2,8 @@
 
 A *cluster* is some entries of a long list whose scores differ by far less than the zone's width,
 as those of equal or nearly equal rows do. An *aggregate* is all the pairs from one cluster down to
-another. Giving every pair of an aggregate the same share of its cost is always feasible in the dual, so
-an aggregate can stand as one pair, and a poor cluster can loosen the bound but never break it.
+another. Giving each of them the same share of its cost is always feasible in the dual, so an
+aggregate can stand as one pair, and a poor cluster can loosen the bound but never break it.
 """
 
 import numpy as np
@@ -149,7 +149,8 @@ cdef class Aggregates:
             n_kept += self.aggregates[n_kept].cost > 0
         self.size = n_kept
 
-    cdef double spread(self, const Aggregate* aggregate, double share, double* slope) noexcept nogil:
+    cdef double spread(self, const Aggregate* aggregate, double share,
+                       double* slope) noexcept nogil:
         """Σ θ, if each pair has this share of its cost. Adds their gradient to `slope`, if any."""
         cdef const int64_t* upper = &self.members[aggregate.upper.first]
         cdef const int64_t* lower = &self.members[aggregate.lower.first]

@@ -222,7 +222,7 @@ cdef class HingeSweep:
             while smoothed and n_opened < n and placed[n_opened].score - outer < score:
                 a = &placed[n_opened]
                 edge = max((a.score - outer) - origin, -4 * self.width) if i < n else 0
-                if as_upper:  # until its zone closes, `gradient` is Σ (f_b − edge) over those passed
+                if as_upper:  # until the zone closes, `gradient` holds Σ_passed (f_b − edge)
                     below = before(passed, last, last - a.block)
                     a.zone_size = below.weight
                     uppers[n_opened] = Running(below.moment - below.weight * edge, edge)

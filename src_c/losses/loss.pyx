@@ -39,7 +39,7 @@ cdef class Loss:
 
     cdef double rounding_error(self, const double[::1] scores, double[::1] scratch,
                                double floor) except? -1 nogil:
-        """How far the true loss may move, if each score is off by half of `floor`, independently."""
+        """How far the loss may move, if each score is off by half of `floor`, independently."""
         cdef LossValue found
         self.evaluate(scores, scratch, &found)
         return 0.5 * floor * sqrt(dot(&scratch[0], &scratch[0], self.lists.n_entries))

@@ -36,7 +36,7 @@ cdef class Algorithm:
                self.termination.n_iter)
 
     def solve(self, double alpha, double rank_weight, const double[::1] start=None, report=None):
-        """(coef, objective, gap). `report` is told (best coef or None, bound, steps) on the way."""
+        """(coef, objective, gap). `report` is told (best coef or None, bound, steps)."""
         cdef Start kind = COLD if start is None else self.first_start
         cdef const double* guess = NULL
         if start is not None:

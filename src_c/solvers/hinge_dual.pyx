@@ -61,14 +61,15 @@ cdef class HingeDual:
             self.aggregates.count(distinct, <Py_ssize_t>n + 1))
 
     cdef bint can_list(self, Py_ssize_t limit) except -1 nogil:
-        """Whether the zone of the loss's last sweep has at most `limit` kinks. An aggregate is one."""
+        """Whether the zone of the last sweep has at most `limit` kinks. An aggregate is one."""
         cdef HingeSums sums = self.loss.sums()
         self.aggregates.size = 0
         self.lists_aggregates = False
-        if sums.n_zone <= min(limit, 4 * self.iterate.k):  # too few for aggregates to save anything
+        if sums.n_zone <= min(limit, 4 * self.iterate.k):  # too few to be worth aggregating
             return True
         cdef Py_ssize_t room = limit - <Py_ssize_t>min(self.loss.sweep.n_zone_unsorted, limit)
-        room = min(room, <Py_ssize_t>(MOST_AGGREGATES * (sums.n_zone - self.loss.sweep.n_zone_unsorted)))
+        cdef double n_sorted = sums.n_zone - self.loss.sweep.n_zone_unsorted
+        room = min(room, <Py_ssize_t>(MOST_AGGREGATES * n_sorted))
         cdef double tolerance = TIGHTNESS * self.loss.smoothing
         if self.aggregates.count(tolerance, room) < room:
             self.lists_aggregates = self.aggregates.find(self.row_keys(), tolerance, room)
@@ -155,8 +156,8 @@ cdef class HingeDual:
         memcpy(slope, &self.held_slope[0], n * sizeof(double))
         for i in range(self.aggregates.size):
             if self.working.theta[i] > 0:
-                mass += self.aggregates.spread(&self.aggregates.aggregates[i],
-                                           self.working.theta[i] / self.working.bound[i], slope)
+                mass += self.aggregates.spread(
+                    &self.aggregates.aggregates[i], self.working.theta[i] / self.working.bound[i], slope)
         cdef double minorant = self.loss.margin * mass + dot(slope, &self.iterate.scores[0], n)
         return self.iterate.record_minorant(
             minorant + self.working.add_slope(self.loss.margin, slope, self.aggregates.size))

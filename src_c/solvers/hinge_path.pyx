@@ -95,7 +95,8 @@ cdef class HingePath(Algorithm):
             narrowest = (self.loss.smoothing < NARROWEST * self.iterate.rounding_floor()
                          or self.iterate.is_lost_in_rounding())
             if self.try_finishes(&span, MOST_KINKS if narrowest else self.few_kinks):
-                if self.dual.limited_by_aggregation and not self.finished() and self.resolve_aggregates():
+                if (self.dual.limited_by_aggregation and not self.finished()
+                        and self.resolve_aggregates()):
                     n_before, span, keeps_hessian = self.loss.sums().n_zone, 1, False
                     continue
                 span /= SHRINK
