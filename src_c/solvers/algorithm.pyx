@@ -58,7 +58,8 @@ cdef class Algorithm:
         Each alpha is factorised once, and each solve starts from its neighbour on the grid.
         """
         shape = alphas.shape[0], rank_weights.shape[0]
-        results = np.empty((*shape, self.iterate.k)), np.empty(shape), np.full(shape, "optimal", "U8")
+        statuses = np.full(shape, "optimal", "U8")
+        results = np.empty((*shape, self.iterate.k)), np.empty(shape), statuses
         cdef double[:, :, ::1] coef = results[0]
         cdef double[:, ::1] gap = results[1]
         cdef Py_ssize_t i, j, step, last = rank_weights.shape[0] - 1
@@ -78,7 +79,7 @@ cdef class Algorithm:
                     gap[i, j] = self.certificate.gap()
                     if not gap[i, j] <= self.termination.tol:
                         with gil:
-                            results[2][i, j] = self.termination.status(gap[i, j])
+                            statuses[i, j] = self.termination.status(gap[i, j])
                     kind, guess = WARM, &coef[i, j, 0]
         return results
 

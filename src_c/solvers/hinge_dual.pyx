@@ -157,7 +157,8 @@ cdef class HingeDual:
         for i in range(self.aggregates.size):
             if self.working.theta[i] > 0:
                 mass += self.aggregates.spread(
-                    &self.aggregates.aggregates[i], self.working.theta[i] / self.working.bound[i], slope)
+                    &self.aggregates.aggregates[i],
+                    self.working.theta[i] / self.working.bound[i], slope)
         cdef double minorant = self.loss.margin * mass + dot(slope, &self.iterate.scores[0], n)
         return self.iterate.record_minorant(
             minorant + self.working.add_slope(self.loss.margin, slope, self.aggregates.size))
