@@ -126,7 +126,32 @@ def test_a_search_weighs_its_held_out_errors(rng):
             scoring=scorer.set_score_request(sample_weight=True),
         )
         found = [each.fit(X, y, ranking=scores, sample_weight=weight) for each in (ours, theirs)]
-    assert_allclose(*(each.cv_results_["mean_test_score"] for each in found), rtol=1e-5)
+    for fold in range(3):
+        assert_allclose(*(each.cv_results_[f"split{fold}_test_score"] for each in found), rtol=1e-5)
+
+
+def test_a_light_label_counts_for_little_in_a_fold_of_its_own(rng):
+    X, y, scores = table(rng, n_labels=10)
+    y[0], model = 50, RBFRankRegressorCV(n_centers=[8], alphas=[0.1], rank_weights=[0.1])
+    weights = (np.r_[light, np.where(y == y, 1, np.nan)[1:]] for light in (0, 1e-9))
+    found = [
+        (model.fit(X, y, scores, sample_weight=w).best_score_, model.score(X, y, w))
+        for w in weights
+    ]
+    assert_allclose(*found, rtol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.NotConvergedWarning")
+@pytest.mark.parametrize("heavy", [1e10, 1e26, 1e30, 1e40])
+def test_the_gap_allows_for_a_label_that_swamps_the_others(rng, heavy):
+    Phi, y, weight = rng.normal(size=(20, 5)), rng.normal(size=20), np.ones(20, object)
+    weight[7], exact = Fraction(heavy), np.vectorize(Fraction, otypes=[object])
+    found = solve(Phi, y, sample_weight=weight.astype(float))
+    w = exact(found.coef)
+    objective = (weight @ (exact(y) - exact(Phi) @ w) ** 2 + w @ w) / 2
+    lighter = solve(Phi, y, sample_weight=np.minimum(weight.astype(float), 1e12)).objective
+    assert 1 - lighter / objective <= found.gap + 1e-9
+    assert found.converged == (heavy == 1e10)
 
 
 @each_case

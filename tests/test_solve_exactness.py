@@ -279,7 +279,8 @@ def test_a_warm_start_is_kept_and_saves_steps(rng, loss, n_ranked):
     assert cut_short.objective <= cold.objective * (1 + 1e-14)
     warm = solve(*data, loss=loss, coef_init=cold.coef)
     assert warm.converged
-    assert loss == "hinge" or warm.n_iter == 0
+    # The hinge's certificate needs multipliers too, which a start does not bring.
+    assert warm.n_iter <= (cold.n_iter / 2 if loss == "hinge" else 0)
 
 
 @pytest.mark.filterwarnings("ignore:solve did not converge")

@@ -81,3 +81,29 @@ def test_only_large_problems_start_threads(rng, monkeypatch):
     assert not started
     solve(*large("one list", rng), loss="listwise", n_jobs=2)
     assert [each.is_alive() for each in started] == [False]
+
+
+@pytest.mark.parametrize("has_started", [False, True])
+def test_ctrl_c_while_a_helper_starts_leaves_it_nothing_to_do(rng, monkeypatch, has_started):
+    X = rng.normal(size=(60_000, 5))
+    model, start, late = (
+        RBFRankRegressor(n_jobs=2).fit(X[:99], X[:99, 0]),
+        threading.Thread.start,
+        [],
+    )
+
+    def interrupted(thread):
+        late.append(thread)
+        if has_started:
+            start(thread)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr(threading.Thread, "start", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            model.predict(X)
+    if not has_started:
+        late[0].start()
+    late[0].join(300)
+    assert not late[0].is_alive()
+    assert_array_equal(model.predict(X), model.set_params(n_jobs=None).predict(X))

@@ -136,9 +136,8 @@ def r_squared(predicted: Floats, y: Any, sample_weight: Any, relation: Any = Non
     if not exact.any():
         raise ValueError("every label in y is a bound, and a bound is never scored")
     if sample_weight is not None:
-        sample_weight = checks.reals(sample_weight, "sample_weight")
-        checks.same_length("sample_weight", len(sample_weight), "X", len(y))
-        sample_weight = sample_weight[exact]
+        sample_weight = checks.per_row(sample_weight, "sample_weight", "X", len(y))
+        sample_weight = checks.reals(np.where(exact, sample_weight, 0), "sample_weight")[exact]
     return float(r2_score(y[exact], predicted[exact], sample_weight=sample_weight))
 
 

@@ -5,7 +5,7 @@ E = ½‖u‖² + ½ρ². A Cholesky factor of ΦᵀΦ + alpha·I would square t
 measured with it could be wrong by many orders of magnitude.
 """
 
-from libc.math cimport isnan, sqrt
+from libc.math cimport fabs, isnan, sqrt
 from libc.string cimport memcpy, memset
 from scipy.linalg.cython_lapack cimport dtpqrt
 
@@ -52,6 +52,7 @@ cdef class FactoredRidge(Ridge):
                 for j in range(self.k):
                     self.labelled[j * self.n_rows + filled] = root * self.workspace[j]
                 self.labelled[size - self.n_rows + filled] = root * y[row]
+                self.largest_label = max(self.largest_label, fabs(root * y[row]))
                 filled += 1
             if n_labels > self.n_rows:
                 self.absorb(&self.labelled[0], self.n_rows)

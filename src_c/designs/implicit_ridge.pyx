@@ -22,6 +22,7 @@ cdef class ImplicitRidge(Ridge):
         roots = np.ones(len(rows)) if root_weight is None else root_weight[rows]
         self.rows, self.n_residuals = rows, len(rows)
         self.labels, self.roots = roots * y[rows], roots
+        self.largest_label = np.abs(self.labels).max(initial=0)
         self.n_factored = len(rows) if len(rows) <= most_factored else 0
         self.woodbury = Woodbury(design, rows[:self.n_factored], roots)
         self.remainder = np.empty(self.k)

@@ -5,6 +5,7 @@ cdef class Ridge:
     cdef int k
     cdef Py_ssize_t n_residuals
     cdef double alpha
+    cdef double largest_label  # of Sy, which sets the rounding error of a residual
 
     cdef int set_alpha(self, double alpha) except -1 nogil
     cdef int cold_start(self, double* coef) except -1 nogil

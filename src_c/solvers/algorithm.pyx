@@ -89,7 +89,7 @@ cdef class Algorithm:
         self.termination.restart()
         if self.iterate.loss.weight == 0 or self.iterate.lists.n_pairs == 0:
             if fit_labels_alone(self.iterate) <= tol:
-                return 0
+                return self.iterate.allow_for_rounding()
         if start != COLD and not self.is_constrained and self.iterate.place(coef):
             self.run(start)
         # A start that led nowhere is dropped, so it is never worse than having none.

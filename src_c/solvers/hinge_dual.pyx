@@ -18,6 +18,7 @@ cdef enum:
 
 cdef double MOST_AGGREGATES = 0.5  # aggregates for each pair, up to which they are worth listing
 cdef double TIGHTNESS = 1 / 32.0  # a cluster's range of scores, in widths of the Huber zone
+cdef double SHORT = 0.999  # a lead, in margins
 cdef double NARROWING = 4  # of a radius that holds too many kinks
 
 
@@ -30,9 +31,14 @@ cdef class HingeDual:
         self.aggregates, self.keys = Aggregates(self.loss.sweep), None
 
     cdef int list_every_pair(self, bint warm) except -1 nogil:
-        """If `warm`, the multipliers stay as they are, and those at their cost follow it."""
-        cdef Py_ssize_t i, a, stop, pair = 0
-        cdef double cost
+        """If `warm`, the multipliers stay as they are, and those at their cost follow it.
+
+        Failing those, a pair that the start leaves well short of the margin begins at its cost.
+        """
+        cdef Py_ssize_t i, a, b, stop, pair = 0
+        cdef double cost, short = SHORT * self.loss.margin
+        cdef const double* scores = &self.iterate.scores[0]
+        cdef bint from_scores = warm and not self.holds_every_pair
         if not (warm and self.holds_every_pair):
             self.working.add_every_pair()
             self.holds_every_pair, self.held_mass, self.aggregates.size = True, 0, 0
@@ -41,8 +47,9 @@ cdef class HingeDual:
             stop = self.loss.lists.bounds[i + 1]
             for a in range(self.loss.lists.bounds[i], stop):
                 cost = self.loss.weight / self.loss.margin * self.loss.lists.weight[a]
-                for _ in range(self.loss.lists.below[a], stop):
-                    if self.working.theta[pair] >= min(cost, self.working.bound[pair]):
+                for b in range(self.loss.lists.below[a], stop):
+                    if (scores[a] - scores[b] < short if from_scores
+                            else self.working.theta[pair] >= min(cost, self.working.bound[pair])):
                         self.working.theta[pair] = cost
                     self.working.bound[pair] = cost
                     pair += 1

@@ -121,25 +121,29 @@ cdef class Iterate:
         return self.loss_value.rounding > max(self.smoothing_gap(), 0)
 
     cdef int allow_for_rounding(self) except -1 nogil:
-        """Add to the gap what rounding in the best point's scores may hide."""
+        """Add to the gap what rounding in the best point's residuals and scores may hide."""
         cdef double* best = &self.certificate.coef[0]
-        cdef double objective, error, steepest = self.loss.weight * self.loss.mass()
-        if not (steepest and self.certificate.objective < INFINITY):
+        cdef double objective = self.certificate.objective, bound = self.certificate.bound
+        cdef double error, steepest = self.loss.weight * self.loss.mass()
+        if not objective < INFINITY:
             return 0
-        cdef double floor = self.floor_at(best), bound = self.certificate.bound
-        self.certificate.uncertainty = floor * steepest / self.loss.margin
-        if (self.certificate.gap() <= self.termination.tol or self.termination.is_spent()
-                or not self.place(best)):
+        cdef double floor = self.floor_at(best) if steepest else 0
+        # The optimum for labels that are off by δ lies within δ² of the true one.
+        cdef double of_labels = (2 * DBL_EPSILON * self.ridge.largest_label) ** 2
+        self.certificate.uncertainty = of_labels + floor * steepest / self.loss.margin
+        if (self.certificate.gap() <= self.termination.tol or not steepest
+                or self.termination.is_spent() or not self.place(best)):
             return 0
         # That was as if every pair were at its steepest.
         self.loss.smoothing = 0
-        self.certificate.uncertainty = self.loss.rounding_error(self.scores, self.slope, floor)
+        error = self.loss.rounding_error(self.scores, self.slope, floor)
+        self.certificate.uncertainty = of_labels + error
         if self.certificate.gap() <= self.termination.tol or not self.move(best, NUDGE, best):
             return 0
         # Pairs that sit on their kinks may be clear of them at a slightly larger w.
         self.loss.evaluate(self.scores, self.slope, &self.loss_value)
         objective = self.ridge_value + self.loss_value.value
-        error = self.loss.rounding_error(self.scores, self.slope, floor)
+        error = of_labels + self.loss.rounding_error(self.scores, self.slope, floor)
         if fabs(objective - bound) + error < self.certificate.gap() * self.certificate.objective:
             self.certificate.replace_primal(objective, &self.coef[0], True)
             self.certificate.uncertainty = error

@@ -5,6 +5,7 @@ not depend on the number of threads. Those start with the first job that has sev
 with the team's `with` block. None outlives the call, so a forked child has nothing to miss.
 """
 
+cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from libc.string cimport memset
 
@@ -86,34 +87,41 @@ cdef int take_share(Job* job, Py_ssize_t thread, Py_ssize_t n_threads) except -1
     return 0
 
 
-def help_with(size_t job, Py_ssize_t thread, Py_ssize_t n_threads):
-    with nogil:
-        take_share(<Job*>job, thread, n_threads)
+cdef class Share:
+    """A helper's part of a job. That lies on the caller's stack, so the caller takes it back before
+    it returns, even if Ctrl-C has left the helper's thread unaccounted for."""
+
+    cdef Job* job
+    cdef Py_ssize_t thread, n_threads
+    cdef cython.pymutex lock
+
+    def __call__(self):
+        with nogil, self.lock:
+            if self.job:
+                take_share(self.job, self.thread, self.n_threads)
+
+    cdef void revoke(self) noexcept nogil:
+        with self.lock:
+            self.job = NULL
 
 
 cdef int share_out(Team team, Job* job, Py_ssize_t n_threads) except -1:
+    cdef Share share
+    cdef list shares = [Share() for _ in range(1, n_threads)]
+    for thread, share in enumerate(shares, 1):
+        share.job, share.thread, share.n_threads = job, thread, n_threads
     if team.helpers is None:
         from concurrent.futures import ThreadPoolExecutor
         team.helpers = ThreadPoolExecutor(team.n_threads - 1, "rankqp")
     try:
         with CancellationToken() as token:
-            shares = [team.helpers.submit(token.run, help_with, <size_t>job, thread, n_threads)
-                      for thread in range(1, n_threads)]
-            help_with(<size_t>job, 0, n_threads)
-            for share in shares:
-                share.result()
-    except BaseException:
-        finish(team.helpers)
-        team.helpers = None
-        raise
+            futures = [team.helpers.submit(token.run, each) for each in shares]
+            with nogil:
+                take_share(job, 0, n_threads)
+            for future in futures:
+                future.result()
+    finally:
+        for share in shares:
+            with nogil:
+                share.revoke()
     return 0
-
-
-cdef int finish(helpers) except -1:
-    """They read the caller's stack, so even a second Ctrl-C must wait for them."""
-    while True:
-        try:
-            helpers.shutdown()
-            return 0
-        except KeyboardInterrupt:
-            pass
