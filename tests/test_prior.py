@@ -120,8 +120,8 @@ def test_labels_count_once_however_often_they_are_copied(n_labels, copies):
     scores = np.where(np.isnan(case.y), case.target, np.nan)
     model = RankPriorRegressor().fit(case.X[rows], case.y[rows], scores[rows])
     expected = case.fit(scores)  # not the same fit: the copies still move the columns' scaling
-    assert case.error(model) == pytest.approx(case.error(expected), rel=0.5)
-    assert case.width(model) == pytest.approx(case.width(expected), rel=0.3)
+    assert case.error(model) == pytest.approx(case.error(expected), rel=0.3)
+    assert case.width(model) == pytest.approx(case.width(expected), rel=0.2)
 
 
 def test_the_levels_of_a_design_count_in_full():

@@ -124,7 +124,7 @@ def test_an_extreme_value_that_the_ranking_supports_is_believed(read):
     case = Smooth(0)
     case.scores[7] = case.y[7] = 8 * case.target.std()
     found = fit(case.X, case.y, read(case.scores)).transduction_  # a warning would be an error
-    assert found[7] > case.target.max()
+    assert found[7] > 1.2 * np.delete(found, 7).max()
 
 
 def chain(case):

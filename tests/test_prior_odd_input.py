@@ -75,9 +75,7 @@ def test_the_fit_is_sound_or_the_error_is_clear(problem):
         (low, high), (lower, higher) = interval(0.5), interval(0.99)
         assert np.isfinite([estimate, lower, higher]).all()
         assert (np.diff([lower, low, high, higher], axis=0) >= 0).all()
-        # The estimate takes a typical row's variance through the link, which can shift it.
-        slack = (np.nanmax(y) - np.nanmin(y)) / 4
-        assert ((lower - slack <= estimate) & (estimate <= higher + slack)).all()
+        assert ((lower <= estimate) & (estimate <= higher)).all()
     if np.nanmin(y) == np.nanmax(y):
         assert_allclose(model.transduction_, np.nanmin(y))
     findings = model.report_.values()

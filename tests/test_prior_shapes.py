@@ -96,7 +96,7 @@ def test_many_sources_need_little_memory():
 def test_intervals_hold_for_a_long_exact_list_that_includes_the_labels():
     cases = [Smooth(seed, 2000) for seed in range(6)]
     covered = [case.covered(fit(case.X, case.y, case.target)) for case in cases]
-    assert 0.85 <= np.mean(covered) <= 0.97  # with so little noise, they err on the wide side
+    assert 0.85 <= np.mean(covered) <= 0.95
 
 
 def test_an_estimates_spacing_is_used_and_its_units_are_not(rng):
@@ -112,7 +112,7 @@ def test_an_estimates_spacing_is_used_and_its_units_are_not(rng):
     )
     line = np.polyval(np.polyfit(estimate[:20], target[:20], 1), estimate)
     errors = np.std([by_value, by_order, line] - target, axis=1)
-    assert errors[0] < min(errors[1] / 2, 2.5 * errors[2])
+    assert errors[0] < min(errors[1] / 2, 1.5 * errors[2])
     np.testing.assert_allclose(converted, by_value, atol=1e-4)
 
 

@@ -50,6 +50,7 @@ def test_every_kind_of_column_is_used_in_every_kind_of_frame(rng):
         assert_allclose(other.predict(held[160:]), model.predict(frame[160:]), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::rankqp.exceptions.UnknownCategoryWarning")
 def test_a_new_category_is_like_no_other_and_less_certain(rng):
     frame, target = mixed_table(rng)
     model = fit(frame[:60], target[:60])
@@ -103,7 +104,7 @@ def test_a_new_rows_score_is_used_as_a_fitted_rows_was(read):
     )
     assert_allclose(model.predict(X[150:], scores=np.full(150, np.nan)), unscored)
     low, high = model.predict_interval(X[150:], scores=scores[150:])
-    assert 0.8 < np.mean((low < target[150:]) & (target[150:] < high)) < 0.99
+    assert 0.8 < np.mean((low < target[150:]) & (target[150:] < high)) < 0.98
 
 
 def test_only_a_scores_rank_counts_and_an_estimate_extrapolates():
