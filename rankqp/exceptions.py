@@ -9,6 +9,7 @@ __all__ = [
     "LabelCoverageWarning",
     "NoPairsWarning",
     "NotConvergedWarning",
+    "NumbersAsTextWarning",
     "OutlierWarning",
     "ReplicatesWarning",
     "ReversedRankingWarning",
@@ -16,6 +17,7 @@ __all__ = [
     "StillImprovingWarning",
     "TiedTargetsWarning",
     "UndefinedMetricWarning",
+    "UnknownCategoryWarning",
 ]
 
 
@@ -47,6 +49,10 @@ class NoPairsWarning(UserWarning):
     """A fit was given nothing to rank."""
 
 
+class NumbersAsTextWarning(UserWarning):
+    """A text column, read as a category, seems to hold numbers or dates."""
+
+
 class OutlierWarning(UserWarning):
     """A label or a cell lies far from the others, as a typing error or a sentinel does."""
 
@@ -65,6 +71,10 @@ class RowOrderWarning(UserWarning):
 
 class TiedTargetsWarning(UserWarning):
     """Most of a ranking error comes from pairs that tie in both the target and the score."""
+
+
+class UnknownCategoryWarning(UserWarning):
+    """New rows' categories were not seen at fit, or are spelt another way."""
 
 
 StillImprovingWarning: type[UserWarning]  # made on first use, since its base is scikit-learn's

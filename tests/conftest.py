@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from rankqp._core import cpu
 
@@ -8,6 +9,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants that it finds in source outside site-packages, so an editable
+# install would see other examples than a wheel does. It has no setting for that.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture

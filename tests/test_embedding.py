@@ -36,7 +36,8 @@ rankqp.solve([[1], [2]], [1, None], rankqp.Ranking.from_pairs([("b", "a")], ["a"
 rankqp.metrics.ndcg([1, 2], [1, 2]), rankqp.metrics.ranking_error([1, 2], [1, 2])
 [rankqp.load(name).predict([[1, 2, 3]]) for name in {[*ESTIMATORS]}]
 rankqp.load("prior").predict_interval([[1, 2, 3]])
-print({{"sklearn", "pandas", "matplotlib", "joblib", "rankqp"}} & set(sys.modules))
+rankqp.load("prior").posterior([[1, 2, 3], [2, 1, 0]]).sample(5, 0)
+print({{"sklearn", "pandas", "matplotlib", "torch", "joblib", "rankqp"}} & set(sys.modules))
 """
     assert run_python(code, tmp_path).stdout == "{'rankqp'}\n"
 
@@ -136,3 +137,15 @@ resource.setrlimit(resource.RLIMIT_AS, (50 * 2**30,) * 2)
 model.fit(X, X[:, 0])
 """
     assert "4,000 centres would take 59.6 GiB. Lower n_centers" in run_python(code, tmp_path).stderr
+
+
+def test_a_search_leaves_the_process_as_it_was(tmp_path):
+    code = """
+import multiprocessing, sys, threading, numpy as np, rankqp
+X = np.arange(30.0)[:, None]
+for sys.stderr in (sys.stderr, None):
+    for options in ({}, {"progress": True}, {"n_jobs": -1, "progress": True}):
+        rankqp.RBFRankRegressorCV(n_centers=[4], cv=3, **options).fit(X, X[:, 0], X[:, 0])
+print(multiprocessing.get_start_method(allow_none=True), threading.active_count())
+"""
+    assert run_python(code, tmp_path).stdout == "None 1\n"

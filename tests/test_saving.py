@@ -274,3 +274,35 @@ def test_a_newer_or_inconsistent_file(saved, changes, message):
     rewrite(saved, **changes)
     with pytest.raises(ValueError, match=message):
         rankqp.load(saved)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_written_to_and_kept(rng, tmp_path):
+    model, pipe = fitted("hinge", *table(rng)), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        model.save(pipe)
+        assert reader.read() == packed(model)
+    assert pipe.is_fifo()
+
+
+class Trickle(io.RawIOBase):
+    """It takes 1,000 bytes at a time, until it is full."""
+
+    def __init__(self, room, when_full):
+        self.taken, self.room, self.when_full = b"", room, when_full
+
+    def write(self, content):
+        if len(self.taken) >= self.room:
+            return self.when_full
+        self.taken += content[:1000]
+        return len(content[:1000])
+
+
+def test_a_raw_stream_gets_every_byte_or_raises(rng):
+    model, roomy = fitted("hinge", *table(rng)), Trickle(10**6, None)
+    model.save(roomy)
+    assert roomy.taken == packed(model)
+    for when_full in (0, None):
+        with pytest.raises(OSError, match="did not take the last"):
+            model.save(Trickle(2000, when_full))

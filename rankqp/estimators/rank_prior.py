@@ -52,7 +52,7 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         ["ranking", "relation", "error", "item"], True
     )
     __metadata_request__predict: ClassVar = {"scores": True}
-    __metadata_request__score: ClassVar = {"relation": True}
+    __metadata_request__score: ClassVar = {"relation": True, "scores": True}
 
     _priors = Priors()  # the benchmarks switch parts of them off
 
@@ -140,7 +140,7 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         """The expected target for each row of X, and if asked a new measurement's deviation.
 
         `scores` are the rows' own scores, as they would have been given to `fit`: an array for a
-        lone source, or a mapping from some of the sources' names to arrays. NaN is unscored.
+        lone source, or a mapping or a frame with some of the sources' names. NaN is unscored.
         """
         return self._fitted.predict(X, scores=scores, return_std=return_std)
 
@@ -161,10 +161,11 @@ class RankPriorRegressor(RankingRegressor[PosteriorModel]):
         sample_weight: ArrayLike | None = None,
         *,
         relation: ArrayLike | None = None,
+        scores: Any = None,
     ) -> float:
         """R² over the rows whose label is neither missing nor, by `relation`, a bound."""
         frames.same_row_order(X=X, y=y, sample_weight=sample_weight, relation=relation)
-        return r_squared(self.predict(X), y, sample_weight, relation)
+        return r_squared(self.predict(X, scores=scores), y, sample_weight, relation)
 
     @checks.ignoring_underflow
     def suggest(

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from math import prod
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
-from tqdm import tqdm
 
-from rankqp._core.cancellation import CancellationToken
 from rankqp.estimators.network import RBFNetwork, ScaledProblem
+from rankqp.estimators.parallel import results_of
 from rankqp.estimators.splitting import LabelledKFold
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
@@ -41,7 +40,7 @@ class RBFRankRegressorCV(RBFNetwork):
         margins: The margins to try.
         cv: A number of `LabelledKFold` folds, lowered to the number of labels if need be; or a
             scikit-learn splitter; or (train, test) pairs of row numbers.
-        n_jobs: Folds run at once, through joblib: in threads, unless you choose another backend.
+        n_jobs: Folds run at once: in threads, unless you choose another of joblib's backends.
             The refit and `predict` use as many threads.
         progress: Whether to draw a bar on standard error.
         loss, weighting, centers, width, scale, solver, tol, max_iter, random_state: As in
@@ -105,7 +104,7 @@ class RBFRankRegressorCV(RBFNetwork):
         """Search, then refit on all rows. The arguments are as in `RBFRankRegressor.fit`.
 
         `groups` names each row's group, such as its replicates, for `cv` to keep on one side.
-        `sample_weight` also weighs the held-out errors.
+        `sample_weight` also weighs the held-out errors, and each fold by its labels' mean weight.
         """
         frames.same_row_order(X=X, y=y, groups=groups)
         method, termination = self._method()
@@ -121,19 +120,15 @@ class RBFRankRegressorCV(RBFNetwork):
             grid["rank_weight"],
         )
 
-        def tasks(token: CancellationToken) -> Iterator[Any]:
+        def tasks() -> Iterator[tuple[Any, ...]]:
             for basis in bases.values():
                 data = problem.design(*basis), problem.labels, problem.weight, problem.sources
                 for margin, fold in product(grid["margin"], folds):
-                    yield delayed(token.run)(held_out_errors, search, margin, *data, *fold)
+                    yield search, margin, *data, *fold
 
         shape = len(bases), len(grid["margin"]), len(folds)
-        return_as = "generator" if self.progress else "list"  # not every backend can yield
-        with CancellationToken() as token:
-            results = Parallel(self.n_jobs, prefer="threads", return_as=return_as)(tasks(token))
-            if self.progress:
-                results = tqdm(results, total=int(np.prod(shape)), unit="fold")
-            errors, gaps, statuses = map(np.array, zip(*results, strict=True))
+        results = results_of(held_out_errors, tasks(), prod(shape), self.n_jobs, self.progress)
+        errors, gaps, statuses = map(np.array, zip(*results, strict=True))
         if (short := statuses != "optimal").any():
             what = f"{short.sum()} of the search's {short.size} fits"
             warn_not_converged(what, gaps.max(), termination.tol, statuses.flat[gaps.argmax()])
@@ -141,8 +136,10 @@ class RBFRankRegressorCV(RBFNetwork):
         errors = errors.reshape(shape + errors.shape[1:]).transpose(3, 1, 0, 4, 2)
         errors = errors.reshape(-1, len(folds))
 
-        self.cv_results_ = _tabulated(grid, errors, problem.y_scale**2)
-        mean_error = errors.mean(axis=1)
+        weight = problem.weight  # or a fold of one label would count in full, however light
+        shares = None if weight is None else [weight[test].mean() for _, test in folds]
+        mean_error = np.average(errors, axis=1, weights=shares)
+        self.cv_results_ = _tabulated(grid, errors, mean_error, problem.y_scale**2)
         best = int(np.argmax(mean_error <= mean_error.min() * (1 + 1e-9)))  # not left to rounding
         self.best_params_ = dict(self.cv_results_["params"][best])
         self.best_score_ = float(self.cv_results_["mean_test_score"][best])
@@ -188,14 +185,14 @@ class RBFRankRegressorCV(RBFNetwork):
         return folds
 
 
-def _tabulated(grid: dict[str, Any], errors: Floats, unit: float) -> dict[str, Any]:
+def _tabulated(grid: dict[str, Any], errors: Floats, mean: Floats, unit: float) -> dict[str, Any]:
     scores = -unit * errors
     settings = list(product(*(values.tolist() for values in grid.values())))
     return {
         "params": [dict(zip(grid, setting, strict=True)) for setting in settings],
         **{f"param_{name}": np.array([s[i] for s in settings]) for i, name in enumerate(grid)},
         **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
-        "mean_test_score": scores.mean(axis=1),
+        "mean_test_score": -unit * mean,
         "std_test_score": unit * errors.std(axis=1),
-        "rank_test_score": rankdata(errors.mean(axis=1), "min").astype(int),
+        "rank_test_score": rankdata(mean, "min").astype(int),
     }

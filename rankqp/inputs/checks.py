@@ -14,6 +14,7 @@ from rankqp._core.scan import is_small_and_clean
 from rankqp.inputs.cells import LARGEST, Mask, Origin, finite, is_missing
 from rankqp.inputs.cells import Floats as Floats
 from rankqp.inputs.cells import Indices as Indices
+from rankqp.inputs.ids import columns_of, exact_cells
 from rankqp.inputs.tables import SparseTable, open_column, open_table
 
 P = ParamSpec("P")
@@ -91,7 +92,7 @@ def groups_or_singles(groups: Any, n_rows: int, name: str = "groups") -> Indices
     """
     if len(getattr(groups, "shape", ())) == 2:
         columns = np.array(
-            [groups_or_singles(column, n_rows, name) for column in np.asarray(groups).T]
+            [groups_or_singles(column, n_rows, name) for column in columns_of(groups)]
         )
         missing = columns >= n_rows
         columns[missing & ~missing.all(axis=0)] = -1  # the other columns still name a group
@@ -107,7 +108,7 @@ def groups_or_singles(groups: Any, n_rows: int, name: str = "groups") -> Indices
 
 def _group_names(group: Any, argument: str) -> tuple[NDArray[Any], Mask]:
     """A name for each row, and which of them are missing."""
-    names = np.fromiter(group, object) if isinstance(group, list | tuple) else np.asarray(group)
+    names = exact_cells(group)
     if names.shape[1:] == (1,):
         names = names[:, 0]
     if names.ndim != 1:

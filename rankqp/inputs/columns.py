@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,14 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankqp._core.scan import Tally, compress_rows
-from rankqp.caller import warn_caller
-from rankqp.exceptions import DistinctTextWarning
-from rankqp.inputs.cells import Floats, Indices, Mask, reads_as_number
-from rankqp.inputs.series import Column, Kind
+from rankqp.inputs.categories import levels_of, warn_of_unknown
+from rankqp.inputs.cells import Floats, Indices, Mask
+from rankqp.inputs.series import Kind
 from rankqp.inputs.tables import ALL_ROWS, ArrayTable, Table, is_sparse, open_table
 
 SPARSE_SHARE = 0.9  # a column is bit-like if more of its cells than this, gaps aside, are zeros
-DISTINCT_SHARE, DISTINCT_LEAST = 0.9, 10  # text is taken for ids from this share of this many cells
 
 
 class Cells(NamedTuple):
@@ -64,7 +61,7 @@ class Columns:
             column = table.column(j)
             if (kind := column._replace(cells=column.cells[used]).kind()) != "number":
                 kinds[j] = kind
-            if kind == "category" and len(found := _levels(column, used)) > 1:
+            if kind == "category" and len(found := levels_of(column, used)) > 1:
                 levels[j] = found
         numbers, bits = _NumericColumns(table.n_columns, kinds).split(table, used)
         return cls(tuple(table.names), table.n_columns, kinds, levels, numbers, bits)
@@ -74,18 +71,23 @@ class Columns:
         table = self._opened(X, n_rows)
         is_floats = isinstance(table.data, np.ndarray) and table.data.dtype == np.float64
         if not len(self.fingerprint_columns) or is_sparse(table.data) or is_floats:
-            return self._cells(table, ALL_ROWS)
+            return self._cells(table, ALL_ROWS, set())
         from scipy.sparse import vstack
 
         # As floats, all the bits at once could take many times the memory of X.
-        numbers, categories, fingerprints = zip(*self.blocks(table), strict=True)
+        numbers, categories, fingerprints = zip(*self._blocks(table, set()), strict=True)
         return Cells(np.vstack(numbers), np.vstack(categories), vstack(fingerprints, format="csr"))
 
     def blocks(self, X: Any, n_rows: int = 0) -> Iterator[Cells]:
-        """Successive blocks of rows, at least one, in memory that does not grow with X."""
-        table = self._opened(X, n_rows)
+        """Successive blocks of rows, at least one, in memory that does not grow with X.
+
+        They are new rows, so it warns of a column whose categories seem not to be the fitted ones.
+        """
+        return self._blocks(self._opened(X, n_rows), set(self.levels))
+
+    def _blocks(self, table: Table, watched: set[int]) -> Iterator[Cells]:
         per_row = max(_stored_per_row(table), len(self.number_columns))  # numbers are made dense
-        return (self._cells(table, rows) for rows in table.blocks(per_row))
+        return (self._cells(table, rows, watched) for rows in table.blocks(per_row))
 
     def blank(self) -> Cells:
         """One row of zeros."""
@@ -168,12 +170,16 @@ class Columns:
     def _codes(self) -> dict[int, dict[str | None, int]]:
         return {j: {name: k for k, name in enumerate(names)} for j, names in self.levels.items()}
 
-    def _cells(self, table: Table, rows: slice) -> Cells:
+    def _cells(self, table: Table, rows: slice, watched: set[int]) -> Cells:
+        """A column leaves `watched` once it has been warned of."""
         block = self._numeric.read(table, rows)
         numbers = _select(block, self._numeric.places(self.number_columns))
         categories = np.empty((block.shape[0], len(self.levels)), dtype=np.int64)
         for place, (j, codes) in enumerate(self._codes.items()):
-            categories[:, place] = list(map(codes.get, table.column(j, rows).names(), repeat(-1)))
+            names = (column := table.column(j, rows)).names()
+            categories[:, place] = found = list(map(codes.get, names, repeat(-1)))
+            if j in watched and -1 in found and warn_of_unknown(column, names, codes):
+                watched.remove(j)
         return Cells(
             numbers.toarray() if is_sparse(numbers) else numbers,
             categories,
@@ -250,24 +256,3 @@ def _select(block: Any, places: Indices) -> Any:
 
 def _stored_per_row(table: Table) -> int:
     return table.data.nnz // max(1, table.n_rows) if is_sparse(table.data) else table.n_columns
-
-
-def _levels(column: Column, used: Mask) -> tuple[str | None, ...]:
-    """A category's names in order, then None if it has a gap. Plain text must be fit to be one."""
-    counts = Counter(column._replace(cells=column.cells[used]).names())
-    names = sorted(name for name in counts if name is not None)
-    n_cells = counts.total() - counts[None]
-    if not column.is_categorical:
-        if 2 * sum(counts[name] for name in names if reads_as_number(name)) > n_cells:
-            column.refuse_text(
-                ". Most of the column reads as numbers. If they are quantities, convert them, "
-                "with NaN for a gap. A categorical dtype of strings marks them as a category"
-            )
-        if n_cells >= DISTINCT_LEAST and len(names) >= DISTINCT_SHARE * n_cells:
-            warn_caller(
-                f"X's column {column.origin.columns[0]!r} has {len(names):,} distinct values in "
-                f"{n_cells:,} cells of text, so as a category it says almost nothing. If it is an "
-                "id, drop it. If it holds dates or molecules, convert it.",
-                DistinctTextWarning,
-            )
-    return (*names, None) if counts[None] else tuple(names)

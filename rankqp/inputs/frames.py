@@ -62,7 +62,10 @@ def is_reordered(rows: Any, other: Any) -> bool:
     if rows is None or other is None:
         return False
     rows, other = map(sys.modules["pandas"].Index, (rows, other))
-    return len(rows) == len(other) and not rows.equals(other) and rows.isin(other).all()
+    if len(rows) != len(other) or rows.equals(other) or not rows.isin(other).all():
+        return False
+    counts = [np.bincount(rows.unique().get_indexer(each) + 1) for each in (rows, other)]
+    return np.array_equal(*counts)  # stacked frames repeat some names of a fresh index
 
 
 def item_index(items: Any) -> Any:

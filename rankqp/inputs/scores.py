@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rankqp.inputs import checks
 from rankqp.inputs.cells import Floats, category_name
+from rankqp.inputs.ids import exact_cells
 from rankqp.inputs.series import as_series
 from rankqp.inputs.tables import open_column
 
@@ -20,7 +21,7 @@ def grades_of(values: Any) -> tuple[str, ...] | None:
     if series.dtype == nw.Enum:
         categories = series.dtype.categories
     elif series.dtype == nw.Categorical and _is_ordered_in_arrow(series):
-        categories = series.to_arrow().dictionary.to_pylist()
+        categories = _fullest_dictionary(series)
     else:
         return None
     return tuple(name for name in map(category_name, categories) if name is not None)
@@ -34,10 +35,36 @@ def _is_ordered_in_arrow(series: Any) -> bool:
     return hasattr(native.dtype, "pyarrow_dtype") and native.dtype.pyarrow_dtype.ordered
 
 
+def _fullest_dictionary(series: Any) -> list[Any]:
+    """Each chunk has its own. Arrow would merge them in order of appearance."""
+    import pyarrow
+
+    chunks = pyarrow.chunked_array(series.to_native()).chunks
+    orders = [chunk.dictionary.to_pylist() for chunk in chunks]
+    fullest = max(orders, key=len, default=[])
+    for order in orders:
+        if order != [grade for grade in fullest if grade in order]:
+            raise ValueError(
+                f"the grades' chunks have the orders {fullest} and {order}, which do not make one. "
+                "Give every chunk the same dictionary"
+            )
+    return fullest
+
+
+def _unrounded(values: Any, rounded: NDArray[Any]) -> NDArray[Any]:
+    """Large integers that became floats for the sake of a gap, in the widest float there is."""
+    present = rounded == rounded
+    if rounded.dtype != np.float64 or present.all() or not (np.abs(rounded) >= 2**53).any():
+        return rounded
+    widest = rounded.astype(np.longdouble)
+    widest[present] = exact_cells(values).ravel()[present]
+    return widest
+
+
 def exact_scores(values: Any, name: str, grades: tuple[str, ...] | None) -> NDArray[Any]:
     """As `read_scores`, but integers stay integers, and so distinct."""
     if grades is None:
-        return checks.numbers(values, name)
+        return _unrounded(values, checks.numbers(values, name))
     column = open_column(values, name)
     places: dict[str | None, float] = {grade: place for place, grade in enumerate(grades)}
     places[None] = np.nan

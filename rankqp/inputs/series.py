@@ -59,9 +59,8 @@ class Column(NamedTuple):
         types = {type(cell) for cell in self.cells if not is_missing(cell)}
         if not types or any(issubclass(each, TEXT) for each in types):
             return "category"
-        for kind, allowed in CELL_TYPES.items():
-            if all(issubclass(each, allowed) for each in types):
-                return kind
+        if (kinds := set(map(_kind_of, types))) in ({"date"}, {"duration"}):
+            return kinds.pop()
         are_numbers = all(issubclass(each, Number | Decimal | np.bool_) for each in types)
         return "category" if self.is_categorical and not are_numbers else "number"
 
@@ -114,13 +113,17 @@ class Column(NamedTuple):
         for row, cell in enumerate(self.cells):
             if is_missing(cell):
                 continue
-            held = next((k for k, types in CELL_TYPES.items() if isinstance(cell, types)), "number")
-            if held != kind:
+            if (held := _kind_of(type(cell))) != kind:
                 fault = "is text" if isinstance(cell, TEXT) else f"is a {held}"
                 raise ValueError(self._must_hold(kind, row, fault))
             try:
                 converted[row] = float(cell) if kind == "number" else _seconds(_numpy_time(cell))
             except (TypeError, ValueError, OverflowError) as error:
+                if isinstance(cell, list | tuple | np.ndarray):
+                    raise ValueError(
+                        f"{self.origin.argument} has a list at {self.origin.position(row)}. Spread "
+                        "it into columns, one for each element"
+                    ) from None
                 category = TypeError if isinstance(error, TypeError) else ValueError
                 raise category(self._must_hold(kind, row, f"is not one ({error})")) from None
         return converted
@@ -141,7 +144,15 @@ def as_series(values: Any) -> Any:
     return series if isinstance(series, nw.Series) and series.dtype != nw.Array else None
 
 
+def _kind_of(cell_type: type) -> Kind:
+    if cell_type is getattr(sys.modules.get("pandas"), "Period", None):
+        return "date"
+    return next((k for k, types in CELL_TYPES.items() if issubclass(cell_type, types)), "number")
+
+
 def _numpy_time(cell: Any) -> Any:
+    if hasattr(cell, "start_time"):  # a period
+        cell = cell.start_time
     if isinstance(cell, datetime.time):
         cell = datetime.datetime.combine(datetime.date.min, cell, None) - datetime.datetime.min
     if isinstance(cell, datetime.datetime) and cell.tzinfo is not None:

@@ -177,7 +177,9 @@ class PandasTable(FrameTable):
 
     @cached_property
     def _series(self) -> list[Any]:
-        return [as_series(series) for _, series in self.data.items()]
+        import narwhals.stable.v2 as nw
+
+        return [nw.from_native(series, series_only=True) for _, series in self.data.items()]
 
     def _numeric_block(self, rows: slice, allow_nan: bool) -> Floats:
         block = self.data.iloc[rows].astype(np.float64).to_numpy()

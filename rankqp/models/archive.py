@@ -33,10 +33,12 @@ def write(file: File, kind: str, arrays: dict[str, Any]) -> None:
             # A bare ZipInfo has a fixed date, not the clock's.
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 npy.write_array(member, np.asarray(value), allow_pickle=False)
-    if isinstance(file, str | os.PathLike):
-        _replace(file, packed.getvalue())
+    if not isinstance(file, str | os.PathLike):
+        _write_all(_binary(file, "write"), packed.getvalue())
+    elif os.path.exists(file) and not os.path.isfile(file):  # a pipe or a device
+        Path(file).write_bytes(packed.getvalue())
     else:
-        _binary(file, "write").write(packed.getvalue())
+        _replace(file, packed.getvalue())
 
 
 def read(file: File) -> tuple[str, dict[str, Any]]:
@@ -96,6 +98,17 @@ def _binary(file: Any, method: str) -> Any:
     if isinstance(file, io.TextIOBase) or not hasattr(file, method):
         raise TypeError(f"path must be a path or a binary file object, not {file!r}")
     return file
+
+
+def _write_all(stream: Any, content: bytes) -> None:
+    """A raw stream may take part of a write, or if it would block none."""
+    while content:
+        taken = stream.write(content)
+        if taken is None and not isinstance(stream, io.RawIOBase):
+            return  # it keeps no count
+        if not taken:
+            raise OSError(f"{describe(stream)} did not take the last {len(content):,} bytes")
+        content = content[taken:]
 
 
 def _replace(path: str | os.PathLike[str], content: bytes) -> None:

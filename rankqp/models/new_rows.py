@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats
 from rankqp.inputs.columns import Cells, Columns
+from rankqp.inputs.ids import columns_of
 from rankqp.inputs.scores import read_scores
 from rankqp.inputs.tables import open_table
 from rankqp.ranking import Ranking
@@ -54,6 +55,9 @@ def row_names(X: Any, scores: Any) -> list[Any]:
 def _by_source(scores: Any, sources: Sequence[str]) -> Mapping[str, Any]:
     if scores is None or isinstance(scores, Mapping):
         return scores or {}
+    names = frames.column_names(scores)
+    if len(names) > 1 or (names and len(sources) > 1):  # a frame, which a splitter can cut
+        return dict(zip(names, columns_of(scores), strict=True))
     if len(sources) != 1:
         raise ValueError(
             f"the fit had the sources {', '.join(map(repr, sources))}, so scores must map "

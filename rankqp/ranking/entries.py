@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from rankqp.inputs import checks, frames
 from rankqp.inputs.cells import Indices, is_missing
+from rankqp.inputs.ids import exact_cells
 from rankqp.ranking.sources import LONE_SOURCE, Sources
 from rankqp.ranking.tiers import TieredLists
+
+MOST_ROWS = 2**48  # far more than any memory holds
 
 
 def _as_list(values: Any, name: str, expected: str) -> list[Any]:
     """An ordered collection as a list of plain Python values."""
     if hasattr(values, "__array__"):
-        frame_or_column = hasattr(values, "to_numpy") and np.ndim(values) == 2
-        array = np.asarray(values, dtype=object if frame_or_column else None)
+        array = exact_cells(values)
         # tolist would turn times in nanoseconds into integers.
         values = list(values) if array.dtype.kind in "mM" and array.ndim else array.tolist()
     if isinstance(values, str | bytes | set | frozenset | Mapping) or not isinstance(
@@ -36,6 +38,8 @@ class Items:
         self.index = frames.item_index(items)
         if isinstance(items, Integral):
             self.n_rows = checks.count(items, "items", least=0)
+            if self.n_rows > MOST_ROWS:
+                raise ValueError(f"items is {items}, but a table has at most {MOST_ROWS:,} rows")
             return
         ids = _as_list(items, "items", "the number of rows, or the rows' ids in row order")
         self.n_rows, self.row_of_id = len(ids), {}
