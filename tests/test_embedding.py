@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from estimators import ESTIMATORS, each_estimator, fitted, predictions
+from all_estimators import ESTIMATORS, each_estimator, fitted, predictions
 from numpy.testing import assert_array_equal
 from problems import problem, table
 

@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 import pytest
 import reference
-from estimators import ESTIMATORS, fitted
+from all_estimators import ESTIMATORS, fitted
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays

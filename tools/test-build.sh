@@ -37,7 +37,7 @@ free-threaded)
     # The other tests need Clarabel or polars, which have no wheels for it.
     "$bin/python" -c 'import sys; assert not sys._is_gil_enabled(), "PYTHON has a GIL"'
     "$bin/pip" install --quiet "$sdist" pytest hypothesis pandas
-    "$bin/pytest" tests/test_{embedding,threads,saving}.py
+    "$bin/pytest" tests/test_embedding.py tests/models/test_saving.py tests/solvers/test_threads.py
     ;;
 aarch64)
     # Debian's Python for Arm is unpacked, not installed. The compiler runs natively.
@@ -51,6 +51,7 @@ aarch64)
         CFLAGS="-I$root/usr/include/python3.11 -idirafter $root/usr/include" \
         "$bin/pip" install --quiet --no-deps --no-cache-dir --target "$work/site" "$sdist"
     PYTHONPATH=$work/site qemu-aarch64 -L "$root" "$root/usr/bin/python3.11" -P -m pytest \
-        tests/test_{pairwise,solve_exactness,metrics,rbf,neural,saving}.py
+        tests/test_{pairwise,metrics}.py tests/{neural,models} tests/solvers/test_exactness.py \
+        tests/estimators/test_rbf.py
     ;;
 esac

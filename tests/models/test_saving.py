@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from estimators import each_estimator, fitted
+from all_estimators import each_estimator, fitted
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table
 from saved import formula, records
@@ -19,7 +19,7 @@ from saved import formula, records
 import rankqp
 from rankqp.models import KINDS, archive
 
-RELEASED = Path(__file__).parent / "saved"
+RELEASED = Path(__file__).parents[1] / "saved"
 COLUMNS = ["=mass", "électrons", "0"]
 
 

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import sklearn
-from estimators import (
+from all_estimators import (
     ESTIMATORS,
     assert_same,
     each_estimator,

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from estimators import fitted
+from all_estimators import fitted
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import table, truth
 from scipy.spatial.distance import cdist

@@ -17,7 +17,7 @@ import rankqp
 from rankqp.inputs import tables
 from rankqp.models import frozen, new_rows
 
-RELEASED = Path(__file__).parent / "saved"
+RELEASED = Path(__file__).parents[1] / "saved"
 SOURCES = [*sorted(Path(frozen.__file__).parent.glob("*.py")), Path(new_rows.__file__)]
 
 

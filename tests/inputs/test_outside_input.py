@@ -159,7 +159,7 @@ LISTS = pa.array([[1.0, step] for step in STEPS], pa.list_(pa.float64(), 2))
 )
 def test_a_column_of_lists_is_to_be_spread(estimator, X):
     with pytest.raises(
-        ValueError, match="a list at row 0, column 'vector'. Spread it into columns"
+        ValueError, match=r"a list at row 0, column 'vector'\. Spread it into columns"
     ):
         estimator().fit(X, Y)
 
