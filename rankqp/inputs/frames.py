@@ -64,8 +64,8 @@ def is_reordered(rows: Any, other: Any) -> bool:
     rows, other = map(sys.modules["pandas"].Index, (rows, other))
     if len(rows) != len(other) or rows.equals(other) or not rows.isin(other).all():
         return False
-    counts = [np.bincount(rows.unique().get_indexer(each) + 1) for each in (rows, other)]
-    return np.array_equal(*counts)  # stacked frames repeat some names of a fresh index
+    ours, theirs = (np.bincount(rows.unique().get_indexer(each) + 1) for each in (rows, other))
+    return np.array_equal(ours, theirs)  # stacked frames repeat some names of a fresh index
 
 
 def item_index(items: Any) -> Any:

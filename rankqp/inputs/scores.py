@@ -41,7 +41,7 @@ def _fullest_dictionary(series: Any) -> list[Any]:
 
     chunks = pyarrow.chunked_array(series.to_native()).chunks
     orders = [chunk.dictionary.to_pylist() for chunk in chunks]
-    fullest = max(orders, key=len, default=[])
+    fullest: list[Any] = max(orders, key=len, default=[])
     for order in orders:
         if order != [grade for grade in fullest if grade in order]:
             raise ValueError(
