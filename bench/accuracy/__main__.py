@@ -10,11 +10,15 @@ from bench.accuracy.summary import print_scenario
 from rankqp import RankPriorRegressor
 
 scenarios = field.SCENARIOS | practice.SCENARIOS | decisions.SCENARIOS
+TRIALS = dict.fromkeys([*practice.SCENARIOS, *decisions.SCENARIOS], 12) | {
+    "labels-1000": 3,
+    "arena": 40,
+}
 parts = [*scenarios, *simulated.PARTS]
 parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
 parser.add_argument("--data", type=Path, metavar="DIR", help="a folder of CSV files")
-parser.add_argument("--trials", type=int, metavar="N", help="20 with rivals, and otherwise 60")
+parser.add_argument("--trials", type=int, metavar="N", help="by default, as in the manual")
 parser.add_argument("--first-seed", type=int, default=0, metavar="N")
 parser.add_argument("--without", choices=WITHOUT, help="a part of the model to switch off")
 options = parser.parse_args()
@@ -31,7 +35,7 @@ warnings.simplefilter("ignore", UserWarning)  # the trials are meant to be awkwa
 if options.without:
     RankPriorRegressor._priors = WITHOUT[options.without]
 for part in options.parts or parts:
-    n_trials = options.trials or (20 if part in scenarios else 60)
+    n_trials = options.trials or TRIALS.get(part, 20 if part in scenarios else 30)
     seeds = range(options.first_seed, options.first_seed + n_trials)
     if part in scenarios:
         print_scenario(part, *scenarios[part], options.data, seeds)

@@ -42,7 +42,7 @@ def results_of(
         with CancellationToken() as token:
             return collected(parallel(delayed(token.run)(function, *task) for task in tasks))
     # Making a Parallel would fix multiprocessing's start method, even for threads.
-    n_threads = backend.effective_n_jobs((configured or 1) if n_jobs is None else n_jobs)
+    n_threads = backend.effective_n_jobs((configured or 1) if n_jobs is None else int(n_jobs))
     if n_threads == 1:
         return collected(function(*task) for task in tasks)
     with ThreadPoolExecutor(n_threads) as pool, CancellationToken() as token:

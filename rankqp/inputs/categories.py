@@ -12,8 +12,16 @@ from rankqp.inputs.series import Column
 DISTINCT_SHARE = 0.9  # of the cells, from which text is taken for ids
 MANY_CELLS = 10
 MANY_NUMBERS = 5  # distinct ones, which are worth a warning among any other text
-# Digits with separators, as in an amount, a date or a time, and perhaps a sign or a unit.
-QUANTITY = re.compile(r"[\s<>~=≤≥(+−$€£¥₹-]*\.?\d[\d\s.,'/:TZ+-]*([%‰$€£¥₹)]|(?<=\s)\D{1,6})?\s*")
+QUANTITY = re.compile(
+    r"""\s*(
+      [<>~=≤≥(+−\s-]* ([$€£¥₹]|[A-Z]{3}\s)? [\s-]*                  # a sign or a currency,
+      \.?\d[\d.,'\s]* ([eE][+-]?\d+)?                               # digits with separators,
+      ([%‰$€£¥₹)gkms] | (?!st|nd|rd|th)[a-zµμ°][^\W\d][\w/]* | (?<=\s)\D{1,6})?  # and a unit
+    | \d{1,4} [-/.\s] (\d\d?|[A-Za-z]{3}) [-/.\s] \d{1,4} ([T\s].*)?  # a date
+    | \d{4}-\d\d | \d\d?:\d\d.*                                     # a month, or a time
+    )\s*""",
+    re.VERBOSE,
+)
 
 
 def levels_of(column: Column, used: Mask) -> tuple[str | None, ...]:
@@ -42,7 +50,7 @@ def _check_text(column: Column, counts: dict[str, int]) -> None:
             "drop it. If it holds numbers, dates or molecules, convert it.",
             DistinctTextWarning,
         )
-    elif len(found) >= (2 if is_most else MANY_NUMBERS):
+    elif len(found) >= (2 if is_most or _has_floats(column) else MANY_NUMBERS):
         text = [name for name in counts if not reads_as_number(name)]
         shown = f"{found[0]!r}" if is_most else f"{found[0]!r} beside {text[0]!r}"
         warn_caller(
@@ -50,6 +58,10 @@ def _check_text(column: Column, counts: dict[str, int]) -> None:
             f"as {shown}. {remedy}.",
             NumbersAsTextWarning,
         )
+
+
+def _has_floats(column: Column) -> bool:
+    return any(isinstance(cell, float) and cell == cell for cell in column.cells)
 
 
 def warn_of_unknown(column: Column, names: list[str | None], known: Collection[str | None]) -> bool:

@@ -64,7 +64,7 @@ def is_reordered(rows: Any, other: Any) -> bool:
     rows, other = map(sys.modules["pandas"].Index, (rows, other))
     if len(rows) != len(other) or rows.equals(other) or not rows.isin(other).all():
         return False
-    ours, theirs = (np.bincount(rows.unique().get_indexer(each) + 1) for each in (rows, other))
+    ours, theirs = np.sort(rows.append(other).factorize()[0].reshape(2, -1))
     return np.array_equal(ours, theirs)  # stacked frames repeat some names of a fresh index
 
 

@@ -11,20 +11,31 @@ from rankqp.inputs.series import as_series
 
 
 def exact_cells(values: Any) -> NDArray[Any]:
-    """An array that has objects, with None for a gap, wherever a dtype would lose something."""
+    """An array that has objects, wherever a dtype would lose something."""
     if isinstance(values, list | tuple):
         return np.fromiter(values, object, len(values))
     if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind in "mM":
+            return values.filled(values.dtype.type("NaT"))
         return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
     if frames.column_names(values):
-        return np.stack([exact_cells(each).astype(object) for each in columns_of(values)], axis=1)
-    if np.ndim(values) == 1 and (series := as_series(values)) is not None:
-        missing = series.is_null()
-        if missing.any():
-            cells = np.full(len(series), None)
-            cells[~missing.to_numpy()] = np.asarray(series.filter(~missing).to_native())
-            return cells
+        return np.stack([_objects(column) for column in columns_of(values)], axis=1)
+    if len(getattr(values, "shape", "1")) == 1 and (series := as_series(values)) is not None:
+        import narwhals.stable.v2 as nw
+
+        # A dictionary may hold its null among its values, where no count sees it.
+        is_exact = series.dtype.is_integer() or series.dtype == nw.Enum
+        if series.dtype == nw.Categorical or (is_exact and series.null_count()):
+            return np.fromiter(series.to_list(), object, len(series))
     return np.asarray(values)
+
+
+def _objects(column: Any) -> NDArray[Any]:
+    """A cast would turn times in nanoseconds into integers."""
+    cells = exact_cells(column)
+    if cells.dtype.kind in "mM":
+        return np.fromiter(as_series(column).to_list(), object, len(cells))
+    return cells.astype(object)
 
 
 def columns_of(table: Any) -> list[Any]:

@@ -104,7 +104,7 @@ def _write_all(stream: Any, content: bytes) -> None:
     """A raw stream may take part of a write, or if it would block none."""
     while content:
         taken = stream.write(content)
-        if taken is None and not isinstance(stream, io.RawIOBase):
+        if type(taken) is not int and not isinstance(stream, io.RawIOBase):
             return  # it keeps no count
         if not taken:
             raise OSError(f"{describe(stream)} did not take the last {len(content):,} bytes")

@@ -76,7 +76,7 @@ class Items:
         """An integer array of valid row numbers as it stands, or None if it needs a closer look."""
         if self.row_of_id is not None or not isinstance(table, np.ndarray) or table.ndim != 2:
             return None
-        if table.dtype.kind not in "iu" or not table.size:
+        if table.dtype.kind not in "iu" or not table.size or np.ma.is_masked(table):
             return None
         in_range = table.min() >= 0 and table.max() < self.n_rows
         distinct = np.diff(np.sort(table, axis=1), axis=1).all()

@@ -24,7 +24,23 @@ def fit(cells):
 
 
 @pytest.mark.parametrize(
-    "form", ["5{}%", "$5,0{}0", "5,{}00", "0,{}", "2024-03-1{}", "1{}/03/2024", "{} mg", "<{}"]
+    "form",
+    [
+        "5{}%",
+        "$5,0{}0",
+        "5,{}00",
+        "0,{}",
+        "2024-03-1{}",
+        "1{}/03/2024",
+        "{} mg",
+        "<{}",
+        "{}mg",
+        "3{}°C",
+        "USD {}",
+        "${}k",
+        "1,{}E-05",
+        "0{}-Mar-2024",
+    ],
 )
 def test_formatted_numbers_are_pointed_out(form):
     cells = [form.format(step) for step in STEPS]
@@ -40,7 +56,7 @@ def test_numbers_among_text_are_pointed_out(kind):
         fit([kind(row + 0.5) if row < 14 else "timed out" for row in range(48)])
 
 
-@pytest.mark.parametrize("form", ["plate {}", "{}th", "A{}", "{}B"])
+@pytest.mark.parametrize("form", ["plate {}", "{}th", "A{}", "{}B", "3T{}", "1{}-24"])
 def test_names_with_digits_are_ordinary_categories(form):
     assert fit([form.format(step) for step in STEPS]).feature_importances_ == [1]
 
@@ -78,6 +94,8 @@ WITH_A_GAP = {
     "Arrow dictionary of text": pa.chunked_array(
         [pa.array([*"aabbccdd", None]).dictionary_encode()]
     ),
+    "null within a dictionary": pa.array(IDS).dictionary_encode(null_encoding="encode"),
+    "Arrow text from polars": pa.table(pl.DataFrame({"id": [*"aabbccdd", None]}))["id"],
     "masked": np.ma.array([*IDS[:8], IDS[0]], mask=np.arange(9) == 8),
     "pandas frame": pd.DataFrame({"id": pd.array(IDS, dtype="Int64")}),
     "polars frame": pl.DataFrame({"id": IDS}),
@@ -107,6 +125,16 @@ def test_large_scores_with_a_gap_keep_their_order(holder):
 def test_large_ids_beside_floats_stay_apart():
     groups = pl.DataFrame({"id": IDS[:8], "dose": [0.5] * 8})
     assert [len(test) for _, test in LabelledKFold(4).split(None, np.arange(8), groups)] == [2] * 4
+
+
+def test_a_masked_entry_of_an_order_is_refused():
+    with pytest.raises(ValueError, match=r"orders\[1\] has the entry None"):
+        Ranking.from_orders(np.ma.masked_equal([[1, 2, 3], [3, 1, 0]], 0), 4)
+
+
+def test_a_frame_of_dates_names_pairs():
+    days = pd.date_range("2020", periods=3, unit="ns")
+    assert Ranking.from_pairs(pd.DataFrame({"a": days[:2], "b": days[1:]}), days).n_pairs == 2
 
 
 def chunks(*orders):
