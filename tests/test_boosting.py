@@ -76,7 +76,9 @@ def test_the_example_has_a_quarter_of_the_labels_error(capsys):
     assert ranked < alone / 4
 
 
-def test_a_missing_pytorch_names_the_extra():
+def test_a_missing_pytorch_names_the_extra(tmp_path):
     code = "import sys; sys.modules['torch'] = None; import rankqp; import rankqp.torch"
-    failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    failed = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert failed.stderr.rstrip().endswith('install the extra, "rankqp[torch]"')

@@ -37,9 +37,10 @@ def _is_ordered_in_arrow(series: Any) -> bool:
 
 def _fullest_dictionary(series: Any) -> list[Any]:
     """Each chunk has its own. Arrow would merge them in order of appearance."""
-    import pyarrow
-
-    chunks = pyarrow.chunked_array(series.to_native()).chunks
+    native = series.to_native()
+    chunks = (
+        native if series.implementation.is_pyarrow() else native.array.__arrow_array__()
+    ).chunks
     orders = [chunk.dictionary.to_pylist() for chunk in chunks]
     fullest: list[Any] = max(orders, key=len, default=[])
     for order in orders:

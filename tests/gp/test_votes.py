@@ -179,3 +179,12 @@ def test_decisive_votes_leave_no_doubt_of_the_best(rng):
     pairs = games(rng, np.array([0.5, 0.2, 0, -1]), 6000)[0]
     draws = fit(None, None, Ranking.from_pairs(pairs, 4)).posterior().sample(500, random_state=0)
     assert np.mean(draws.argmax(axis=1) == 0) > 0.99
+
+
+def test_votes_of_wildly_uneven_weight_give_finite_scores():
+    pairs = [(2, 0), (1, 0), (2, 1), (1, 0), (2, 0)]
+    uneven = Ranking.from_pairs(pairs, 3, weight=[1, 1e-3, 1, 1e12, 1e100])
+    copied = Ranking.from_pairs([(1, 0)], 2)[[0] * 44 + [1]]
+    for ranking in (uneven, copied):
+        found = RankPriorRegressor().fit(None, None, ranking).transduction_
+        assert -4 < found[0] < found[-1] < 4

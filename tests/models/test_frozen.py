@@ -30,7 +30,7 @@ def opened(case):
 
 def printed(code):
     command = [sys.executable, "-c", code]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(command, cwd=RELEASED, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.stem)

@@ -23,6 +23,7 @@ RELIABILITIES = np.cos(np.pi * np.r_[0.0003, 0.002, 0.01, 0.04, np.arange(0.08, 
 ROUNDS, RANKED_ROUNDS = 8, 3  # of the scores and then the judges; the first few fix the scale
 ENTRY_VISITS, SWEEPS, TOLERANCE = 10**5, (3, 200), 1e-5  # a round's budget, and its limits
 MOST_VOTES = 16.0  # that two rows' games can count for, beside those of a typical two
+MOST_TYPICAL_VOTES = 1e4  # with far more, taking one vote out of a message would be all rounding
 
 
 class Inferred(NamedTuple):
@@ -97,7 +98,7 @@ def _as_votes(lists: TieredLists) -> TieredLists:
     votes = np.minimum(weight, 1e100 * np.median(weight)) / np.median(weight)
     match = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)[1].ravel()
     totals = np.bincount(match, votes)
-    most = MOST_VOTES * max(np.median(totals), 1)
+    most = MOST_VOTES * np.clip(np.median(totals), 1, MOST_TYPICAL_VOTES)
     votes *= (most / np.maximum(totals, most))[match]
     judge = np.zeros(len(pairs), np.int64) if lists.judge is None else lists.judge
     below = (lists.below - lists.per_entry(lists.bounds[:-1])).reshape(-1, 2)
@@ -157,7 +158,7 @@ def _standardise(comparisons: Comparisons, group: Indices, compared: Indices) ->
     So they are set directly, as in parameter expansion (Liu, Rubin and Wu, 1998).
     """
     mean, variance = comparisons.moments()
-    gain = np.bincount(group, 1 - variance).clip(1e-300)
+    gain = np.bincount(group, 1 - variance).clip(1e-6)  # votes that say nothing set no level
     offset = (np.bincount(group, mean) / gain)[group]
     explained = np.sum((mean - offset * (1 - variance))[compared] ** 2)
     expected = np.sum(1 - variance[compared])
