@@ -53,7 +53,8 @@ def held_out_errors(
     termination = termination_for(method.solver, search.tol, search.max_iter)
     algorithm = method.factored(problem, termination)
     start = method.sampled_start(algorithm, problem, termination)
-    coefs, gaps, statuses = algorithm.solve_grid(search.alphas, search.rank_weights, start)
+    grid = search.alphas.copy(), search.rank_weights.copy()  # Dask may deliver them unaligned
+    coefs, gaps, statuses = algorithm.solve_grid(*grid, start)
     errors = np.empty_like(gaps)
     held_out, target = Phi[test], y[test] - mean
     for coef, error in zip(coefs, errors, strict=True):
