@@ -3,7 +3,8 @@
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from itertools import tee
 from typing import Any
 
 from joblib import Parallel, delayed
@@ -46,9 +47,20 @@ def results_of(
     if n_threads == 1:
         return collected(function(*task) for task in tasks)
     with ThreadPoolExecutor(n_threads) as pool, CancellationToken() as token:
-        futures = [pool.submit(token.run, function, *task) for task in tasks]
-        try:
-            collected(each.result() for each in as_completed(futures))  # any failure ends it
+        submitted, futures = tee(pool.submit(token.run, function, *task) for task in tasks)
+        try:  # any failure ends it
+            collected(each.result() for each in _as_finished(submitted, 2 * n_threads))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         return [each.result() for each in futures]
+
+
+def _as_finished(futures: Iterator[Future[Any]], most_pending: int) -> Iterator[Future[Any]]:
+    """`as_completed` would draw all the tasks at once, and each holds a design matrix."""
+    pending: set[Future[Any]] = set()
+    for future in futures:
+        pending.add(future)
+        if len(pending) == most_pending:
+            finished, pending = wait(pending, return_when=FIRST_COMPLETED)
+            yield from finished
+    yield from as_completed(pending)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import weakref
 from concurrent.futures import Future
 
 import joblib
@@ -16,6 +17,7 @@ from sklearn.pipeline import Pipeline
 
 from rankqp import LabelledKFold, RBFRankRegressor, RBFRankRegressorCV, solve
 from rankqp.estimators import rbf_cv
+from rankqp.estimators.network import ScaledProblem
 from rankqp.exceptions import FewGroupsWarning, RowOrderWarning
 
 SMALL = {"n_centers": [4, 8], "alphas": [0.1, 1], "rank_weights": [0.1, 1], "cv": 3}
@@ -191,3 +193,18 @@ def test_an_interrupted_search_ends_its_threads(rng, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         RBFRankRegressorCV(n_jobs=2, **SMALL).fit(*table(rng))
     assert ended.result(timeout=300) is InterruptedError
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_search_holds_few_design_matrices_at_once(rng, monkeypatch, n_jobs):
+    made, n_held, design = [], [], ScaledProblem.design
+
+    def watched(*arguments):
+        n_held.append(sum(each() is not None for each in made))
+        made.append(weakref.ref(Phi := design(*arguments)))
+        return Phi
+
+    monkeypatch.setattr(ScaledProblem, "design", watched)
+    RBFRankRegressorCV(n_centers=range(2, 14), cv=5, n_jobs=n_jobs).fit(*table(rng))
+    assert len(made) == 13
+    assert max(n_held) <= 2 * n_jobs
