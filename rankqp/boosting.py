@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rankqp.inputs import checks
 from rankqp.inputs.checks import Floats
 from rankqp.losses import PAIR_LOSSES, SMOOTH_LOSSES
-from rankqp.ranking import Ranking, aligned_sources, as_ranking
+from rankqp.ranking import Ranking, aligned_sources, as_ranking, sources_of
 
 
 class BoostingObjective:
@@ -36,7 +36,7 @@ class BoostingObjective:
         checks.one_of(loss, "loss, which must have a curvature,", SMOOTH_LOSSES)
         self._ranking, self._loss, self._weighting = as_ranking(ranking), loss, weighting
         self._margin = checks.positive(margin, "margin")
-        sources = aligned_sources(self._ranking, len(self._ranking), "ranking")
+        sources = sources_of(self._ranking)
         uniform, own = (
             PAIR_LOSSES[loss](sources.compiled(each), 1, each, None).total_weight()
             for each in ("uniform", weighting)

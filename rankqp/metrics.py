@@ -74,7 +74,7 @@ def concordance(y_true: ArrayLike, y_score: ArrayLike, *, group: ArrayLike | Non
     counts = PairCounts(items.y, items.f, items.bounds)
     if not (n_pairs := items.n_pairs - counts.tied_targets):
         return _undefined("concordance", "no group has two different targets")
-    return (n_pairs - counts.inverted - (counts.tied_scores - counts.tied_both) / 2) / n_pairs
+    return (n_pairs - counts.misordered) / n_pairs
 
 
 def ndcg(

@@ -98,12 +98,13 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
         elif group is not None:
             number = checks.group_numbers(group, used, "X")
         X = table.X[used]
-        table.warn_of_outlier(X, used, *scaling.feature_scaling(X))
+        shift, factor = scaling.feature_scaling(X)
+        table.warn_of_outlier(X, used, shift, factor)
         standing = number if sources is None else _wins(sources)[used]
-        order = _canonical_order(X, table.y[used], standing)
+        order = _canonical_order(standardised(X, shift, factor), table.y[used], standing)
         rows = np.flatnonzero(used)[order]
         X, y = table.X[rows], table.y[rows]
-        shift, factor = scaling.feature_scaling(X)
+        shift, factor = scaling.feature_scaling(X)  # again, so that its rounding follows that order
         y_mean, y_scale = scaling.label_scaling(y) if (y == y).any() else (0.0, 1.0)
         Z, labels = standardised(X, shift, factor), (y - y_mean) / y_scale
         if sources is None:
@@ -198,12 +199,11 @@ class NeuralRanker(RegressorMixin, Estimator[NeuralModel]):
 
 def _wins(sources: Sources) -> Floats:
     """Per row: the number of pairs in which it is the upper."""
-    return sum(
-        np.bincount(lists.rows, lists.n_below, sources.n_rows) for lists in sources.lists.values()
-    ) + np.zeros(sources.n_rows)
+    wins = [np.bincount(each.rows, each.n_below, sources.n_rows) for each in sources.lists.values()]
+    return np.sum(wins, axis=0)
 
 
-def _canonical_order(X: Floats, y: Floats, standing: Floats | Indices | None) -> Indices:
+def _canonical_order(Z: Floats, y: Floats, standing: Floats | Indices | None) -> Indices:
     """Descent magnifies rounding, which the order of the rows would change."""
-    key = row_keys(standardised(X, *scaling.feature_scaling(X)))
+    key = row_keys(Z)
     return np.lexsort((key, y) if standing is None else (standing, key, y))

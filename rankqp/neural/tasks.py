@@ -7,6 +7,7 @@ import numpy as np
 
 from rankqp._core.inversions import PairCounts
 from rankqp._core.logistic import LogisticLoss
+from rankqp._core.loss import Loss
 from rankqp._core.network_objective import NetworkObjective
 from rankqp._core.units import forward
 from rankqp.inputs.cells import Floats, Indices, Mask
@@ -31,13 +32,16 @@ class GapTask:
         return len(self.y)
 
     @cached_property
+    def loss(self) -> Loss:
+        return gap_loss(self.y, self.group, self.gamma)
+
+    @property
     def n_telling(self) -> int:
         """The rows that the error rests on."""
-        return gap_loss(self.y, self.group).lists.n_entries
+        return self.loss.lists.n_entries
 
     def objective(self, n_hidden: int) -> NetworkObjective:
-        loss = gap_loss(self.y, self.group, self.gamma)
-        return NetworkObjective(self.Z, n_hidden, loss, np.full(len(self.y), np.nan), 0)
+        return NetworkObjective(self.Z, n_hidden, self.loss, np.full(len(self.y), np.nan), 0)
 
     def among(self, rows: Mask) -> "GapTask":
         group = None if self.group is None else self.group[rows]
@@ -51,7 +55,7 @@ class GapTask:
 
     def error(self, parameters: Floats, seen: "Task") -> float:
         """Of a network that was trained on other rows."""
-        return gap_loss(self.y, self.group).at(forward(self.Z, parameters))[0]
+        return self.loss.at(forward(self.Z, parameters))[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +114,7 @@ class RankingTask:
         if lists.n_pairs:
             tier = -np.asarray(lists.below, float)
             counts = PairCounts(tier, f[np.asarray(lists.rows)], np.asarray(lists.bounds))
-            wrong = counts.inverted + (counts.tied_scores - counts.tied_both) / 2
-            error += np.sin(np.pi * min(0.5, wrong / lists.n_pairs)) ** 2
+            error += np.sin(np.pi * min(0.5, counts.misordered / lists.n_pairs)) ** 2
         return float(error)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from libc.string cimport memset
 
 from rankqp._core.dense cimport add_scaled
-from rankqp._core.team cimport add_up, count_parts, part_start
+from rankqp._core.team cimport MOST_PARTS, add_up, count_parts, part_start
 
 
 cdef struct NormalEquations:
@@ -71,7 +71,7 @@ cdef class Design:
         """
         cdef Py_ssize_t part, k = self.k
         cdef double work = pairs.size * self.pair_time()  # a part also costs a matrix of its own
-        cdef Py_ssize_t n_parts = count_parts(work, min(32, work / (20.0 * k * k)))
+        cdef Py_ssize_t n_parts = count_parts(work, min(MOST_PARTS, work / (20.0 * k * k)))
         cdef double[::1] vectors
         if n_parts == 1:
             return self.add_pairs(pairs, True, matrix, vector)

@@ -35,6 +35,11 @@ cdef class PairCounts:
                 self.order_by_target(&y[bounds[i]], &f[bounds[i]], bounds[i + 1] - bounds[i])
                 self.climb_scores(bounds[i + 1] - bounds[i])
 
+    @property
+    def misordered(self):
+        """Among the pairs with different y. Tied scores count ½."""
+        return self.inverted + (self.tied_scores - self.tied_both) / 2.0
+
     cdef void order_by_target(self, const double* y, const double* f, Py_ssize_t n) noexcept nogil:
         cdef const Keyed* items = self.sorter.sort(y, n)
         cdef Py_ssize_t place, end = n

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from rankqp._core.lists cimport Lists
 from rankqp._core.sorting cimport Keyed, Sorter
-from rankqp._core.team cimport Team
+from rankqp._core.team cimport MOST_PARTS, Team
 
 
 cdef extern from "hinge.h" nogil:
@@ -24,10 +24,6 @@ cdef struct Placed:
     int32_t entry, block  # both counted within the list
 
 
-cdef enum:
-    MOST_SHARDS = 32
-
-
 cdef struct ShardSums:
     HingeSums between  # over the pairs between blocks
     double n_zone_within  # the zone's pairs within the blocks of sorted lists
@@ -40,7 +36,7 @@ cdef struct Job:
     const double* scores
     double* gradient
     Py_ssize_t n_parts  # of the blocks
-    ShardSums[MOST_SHARDS] shards
+    ShardSums[MOST_PARTS] shards
 
 
 cdef struct Running:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankqp._core.team cimport count_parts, part_start
+from rankqp._core.team cimport MOST_PARTS, count_parts, part_start
 
 cdef double ENTRY_TIME = 30  # nanoseconds, in the cheapest loss
 
@@ -22,7 +22,7 @@ cdef class Lists:
                 self.heaviest = max(self.heaviest, self.weight[a])
         # No list is longer than a shard, so none of those is empty.
         self.n_shards = count_parts(ENTRY_TIME * self.n_entries,
-                                    min(32, self.n_entries // (self.longest + 1)))
+                                    min(MOST_PARTS, self.n_entries // (self.longest + 1)))
 
     cdef Py_ssize_t shard_start(self, Py_ssize_t shard) noexcept nogil:
         """Its first list."""

@@ -1,3 +1,6 @@
+cdef enum:
+    MOST_PARTS = 32
+
 # One part of a job. If the job is a sum, the part adds its share to `total`.
 ctypedef int (*Task)(void* context, Py_ssize_t part, double* total) except -1 nogil
 
@@ -12,7 +15,7 @@ cdef int add_up(Team team, Task task, void* context, Py_ssize_t n_parts, double*
                 Py_ssize_t size) except -1 nogil
 
 
-cdef inline Py_ssize_t count_parts(double work, double most=32) noexcept nogil:
+cdef inline Py_ssize_t count_parts(double work, double most=MOST_PARTS) noexcept nogil:
     """For about `work` nanoseconds. A part must repay waking a thread, and a power of two divides
     evenly among the usual numbers of threads."""
     cdef Py_ssize_t n = 1
