@@ -76,7 +76,7 @@ def test_categories_that_the_fit_did_not_see_are_pointed_out(fitted, new):
 
 def test_a_few_new_categories_or_gaps_are_no_fault_but_one_respelling_is():
     model = fit([f"k{step}" for step in STEPS])
-    model.predict(pd.DataFrame({"dose": ["new", "k1", "k2"] * 20 + [None] * 90}))
+    model.predict(pd.DataFrame({"dose": ["new", "k1", "k2", "k3", None] * 30}))
     with pytest.warns(UnknownCategoryWarning, match="'K1' where it saw 'k1'"):
         model.predict(pd.DataFrame({"dose": ["K1"]}))
 
