@@ -13,7 +13,10 @@ LAYERS = [  # from the top. A part may import only those after it.
     "__init__ plot estimators torch boosting pairwise metrics neural solvers models decisions gp",
     "losses scaling threads ranking inputs caller exceptions version _core",
 ]
-GP_LAYERS = "gp.labels gp.sources gp.process gp.priors"
+GP_LAYERS = (
+    "__init__ validation report posterior groups fit mixture predictor labels component sources "
+    "process curves priors"
+)
 
 
 def foreign_members(source):
@@ -61,9 +64,10 @@ def test_the_check_sees_an_import_that_points_up():
 
 
 def test_imports_point_down():
-    layers = " ".join(LAYERS).split()
+    layers, in_gp = " ".join(LAYERS).split(), [f"gp.{part}" for part in GP_LAYERS.split()]
     for path in PACKAGE.rglob("*.py"):
         parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
         assert parts[1] in layers
-        for order in (layers, GP_LAYERS.split()):
+        assert parts[1] != "gp" or f"gp.{parts[2]}" in in_gp
+        for order in (layers, in_gp):
             assert not imports_upward(".".join(parts), path.read_text("utf-8"), order), path

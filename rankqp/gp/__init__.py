@@ -1,1 +1,1 @@
-"""The probability model behind RankPriorRegressor. docs/prior.md states it; start at fit.py."""
+"""The probability model behind RankPriorRegressor. docs/model.md states it; start at fit.py."""
