@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankqp._core.scan import Tally, compress_rows
-from rankqp.inputs.categories import levels_of, warn_of_unknown
+from rankqp.inputs.categories import UnknownTally, levels_of
 from rankqp.inputs.cells import Floats, Indices, Mask
 from rankqp.inputs.series import Kind
 from rankqp.inputs.tables import ALL_ROWS, ArrayTable, Table, is_sparse, open_table
@@ -71,23 +71,26 @@ class Columns:
         table = self._opened(X, n_rows)
         is_floats = isinstance(table.data, np.ndarray) and table.data.dtype == np.float64
         if not len(self.fingerprint_columns) or is_sparse(table.data) or is_floats:
-            return self._cells(table, ALL_ROWS, set())
+            return self._cells(table, ALL_ROWS, {})
         from scipy.sparse import vstack
 
         # As floats, all the bits at once could take many times the memory of X.
-        numbers, categories, fingerprints = zip(*self._blocks(table, set()), strict=True)
+        numbers, categories, fingerprints = zip(*self._blocks(table, {}), strict=True)
         return Cells(np.vstack(numbers), np.vstack(categories), vstack(fingerprints, format="csr"))
 
     def blocks(self, X: Any, n_rows: int = 0) -> Iterator[Cells]:
         """Successive blocks of rows, at least one, in memory that does not grow with X.
 
-        They are new rows, so it warns of a column whose categories seem not to be the fitted ones.
+        They are new rows, so it ends by warning of categories that seem not to be the fitted ones.
         """
-        return self._blocks(self._opened(X, n_rows), set(self.levels))
+        unknown: dict[int, UnknownTally] = {}
+        yield from self._blocks(table := self._opened(X, n_rows), unknown)
+        for j, tally in unknown.items():
+            tally.warn(table.origin(ALL_ROWS, [j]), table.n_rows)
 
-    def _blocks(self, table: Table, watched: set[int]) -> Iterator[Cells]:
+    def _blocks(self, table: Table, unknown: dict[int, UnknownTally]) -> Iterator[Cells]:
         per_row = max(_stored_per_row(table), len(self.number_columns))  # numbers are made dense
-        return (self._cells(table, rows, watched) for rows in table.blocks(per_row))
+        return (self._cells(table, rows, unknown) for rows in table.blocks(per_row))
 
     def blank(self) -> Cells:
         """One row of zeros."""
@@ -170,16 +173,15 @@ class Columns:
     def _codes(self) -> dict[int, dict[str | None, int]]:
         return {j: {name: k for k, name in enumerate(names)} for j, names in self.levels.items()}
 
-    def _cells(self, table: Table, rows: slice, watched: set[int]) -> Cells:
-        """A column leaves `watched` once it has been warned of."""
+    def _cells(self, table: Table, rows: slice, unknown: dict[int, UnknownTally]) -> Cells:
         block = self._numeric.read(table, rows)
         numbers = _select(block, self._numeric.places(self.number_columns))
         categories = np.empty((block.shape[0], len(self.levels)), dtype=np.int64)
         for place, (j, codes) in enumerate(self._codes.items()):
-            names = (column := table.column(j, rows)).names()
+            names = table.column(j, rows).names()
             categories[:, place] = found = list(map(codes.get, names, repeat(-1)))
-            if j in watched and -1 in found and warn_of_unknown(column, names, codes):
-                watched.remove(j)
+            if -1 in found:
+                unknown.setdefault(j, UnknownTally(codes)).add(names)
         return Cells(
             numbers.toarray() if is_sparse(numbers) else numbers,
             categories,

@@ -32,8 +32,8 @@ def same_row_order(**arguments: Any) -> None:
         if is_reordered(named[first], named[second]):
             raise ValueError(
                 f"{second} and {first} have the same index in different orders. Rows are matched "
-                f"by position: put them in one order, as with .loc[{first}.index], or pass plain "
-                "arrays if their positions do match"
+                f"by position: put them in one order, as with .loc[{first}.index] if no name "
+                "repeats, or pass plain arrays if their positions do match"
             )
     for key, value in arguments.items():
         if (index := getattr(value, "__item_index__", None)) is None:

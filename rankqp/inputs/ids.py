@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankqp.inputs import frames
+from rankqp.inputs.cells import is_missing
 from rankqp.inputs.series import as_series
 
 
@@ -23,11 +24,36 @@ def exact_cells(values: Any) -> NDArray[Any]:
     if len(getattr(values, "shape", "1")) == 1 and (series := as_series(values)) is not None:
         import narwhals.stable.v2 as nw
 
-        # A dictionary may hold its null among its values, where no count sees it.
-        is_exact = series.dtype.is_integer() or series.dtype == nw.Enum
-        if series.dtype == nw.Categorical or (is_exact and series.null_count()):
+        if series.dtype == nw.Struct:
+            fields = (series.struct.field(each.name).to_native() for each in series.dtype.fields)
+            return np.stack(list(map(_objects, fields)), axis=1)
+        if _is_beyond_numpy(series):
             return np.fromiter(series.to_list(), object, len(series))
-    return np.asarray(values)
+    cells = np.asarray(values)
+    return cells.astype(object) if cells.dtype.kind == "T" else cells  # such text may have gaps
+
+
+def _is_beyond_numpy(series: Any) -> bool:
+    import narwhals.stable.v2 as nw
+
+    dtype = series.dtype
+    # A dictionary may hold its null among its values, and a list too, where no count sees it.
+    if dtype in (nw.Categorical, nw.Int128, nw.UInt128):
+        return True
+    if dtype == nw.List:
+        return dtype.inner.is_integer()
+    return (dtype.is_integer() or dtype == nw.Enum) and series.null_count() > 0
+
+
+def picked_rows(given: Any, name: str) -> NDArray[Any]:
+    """A mask or row numbers, which NumPy would read through a gap."""
+    cells = exact_cells(given)
+    if cells.dtype != object:
+        return cells
+    listed = cells.tolist()
+    if cells.ndim == 1 and any(gaps := list(map(is_missing, listed))):
+        raise ValueError(f"{name} is missing at position {gaps.index(True)}")
+    return np.asarray(listed)
 
 
 def _objects(column: Any) -> NDArray[Any]:

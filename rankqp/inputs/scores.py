@@ -1,19 +1,24 @@
 """Scores, which are numbers or ordered grades such as low, mid and high."""
 
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankqp.inputs import checks
+from rankqp.inputs import checks, frames
 from rankqp.inputs.cells import Floats, category_name
-from rankqp.inputs.ids import exact_cells
+from rankqp.inputs.ids import columns_of, exact_cells
 from rankqp.inputs.series import as_series
 from rankqp.inputs.tables import open_column
 
 
 def grades_of(values: Any) -> tuple[str, ...] | None:
     """The names, lowest first, of an ordered pandas or Arrow categorical or of a polars Enum."""
+    if len(frames.column_names(values)) == 1:
+        (values,) = columns_of(values)
     if (series := as_series(values)) is None:
         return None
     import narwhals.stable.v2 as nw
@@ -21,7 +26,7 @@ def grades_of(values: Any) -> tuple[str, ...] | None:
     if series.dtype == nw.Enum:
         categories = series.dtype.categories
     elif series.dtype == nw.Categorical and _is_ordered_in_arrow(series):
-        categories = _fullest_dictionary(series)
+        categories = _merged_dictionary(series)
     else:
         return None
     return tuple(name for name in map(category_name, categories) if name is not None)
@@ -35,30 +40,35 @@ def _is_ordered_in_arrow(series: Any) -> bool:
     return hasattr(native.dtype, "pyarrow_dtype") and native.dtype.pyarrow_dtype.ordered
 
 
-def _fullest_dictionary(series: Any) -> list[Any]:
+def _merged_dictionary(series: Any) -> list[Any]:
     """Each chunk has its own. Arrow would merge them in order of appearance."""
     native = series.to_native()
     chunks = (
         native if series.implementation.is_pyarrow() else native.array.__arrow_array__()
     ).chunks
-    orders = [chunk.dictionary.to_pylist() for chunk in chunks]
-    fullest: list[Any] = max(orders, key=len, default=[])
-    for order in orders:
-        if order != [grade for grade in fullest if grade in order]:
-            raise ValueError(
-                f"the grades' chunks have the orders {fullest} and {order}, which do not make one. "
-                "Give every chunk the same dictionary"
-            )
-    return fullest
+    orders = dict.fromkeys(tuple(chunk.dictionary.drop_null().to_pylist()) for chunk in chunks)
+    steps = {step for order in orders for step in pairwise(order)}
+    sorter = TopologicalSorter(dict.fromkeys(chain(*orders), ()))
+    for lower, higher in steps:
+        sorter.add(higher, lower)
+    with suppress(CycleError):
+        merged = list(sorter.static_order())
+        if steps.issuperset(pairwise(merged)):  # or two neighbours could change places
+            return merged
+    raise ValueError(
+        f"the grades' chunks have the orders {' and '.join(str(list(each)) for each in orders)}, "
+        "which do not make one. Give every chunk the same dictionary"
+    )
 
 
 def _unrounded(values: Any, rounded: NDArray[Any]) -> NDArray[Any]:
-    """Large integers that became floats for the sake of a gap, in the widest float there is."""
-    present = rounded == rounded
-    if rounded.dtype != np.float64 or present.all() or not (np.abs(rounded) >= 2**53).any():
+    """Large integers that became floats, as beside a gap, in the widest float there is."""
+    if rounded is values or rounded.dtype != np.float64:
+        return rounded
+    if not (is_large := np.isfinite(rounded) & (np.abs(rounded) >= 2**53)).any():
         return rounded
     widest = rounded.astype(np.longdouble)
-    widest[present] = exact_cells(values).ravel()[present]
+    widest[is_large] = exact_cells(values).ravel()[is_large]
     return widest
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from rankqp.inputs import checks, frames
 from rankqp.inputs.cells import Indices, Mask
+from rankqp.inputs.ids import picked_rows
 
 
 def read_rows(given: Any, name: str, n_rows: int, tables: Any) -> Mask:
     """From a mask or row numbers. `tables` are the `row_names` that a mask must agree with."""
-    chosen = np.asarray(sorted(given) if isinstance(given, set | frozenset) else given)
+    chosen = picked_rows(sorted(given) if isinstance(given, set | frozenset) else given, name)
     if chosen.ndim == 1 and chosen.dtype == bool:
         checks.same_length(name, len(chosen), "the table", n_rows)
         frames.same_order_as(tables, **{name: given})

@@ -49,6 +49,9 @@ class Column(NamedTuple):
             return cls((series.cast(nw.Float64) if needs_cast else series).to_numpy(), origin)
         if dtype in (nw.Date, nw.Datetime, nw.Duration):
             return cls(series.to_numpy(), origin)
+        native = series.to_native()
+        if getattr(getattr(native, "type", None), "extension_name", "") == "pandas.period":
+            return cls(native.to_pandas().to_numpy(object), origin)  # Arrow would give its ordinal
         cells = np.fromiter(series.to_list(), object, len(series))
         return cls(cells, origin, dtype in (nw.Categorical, nw.Enum))
 

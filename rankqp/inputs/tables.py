@@ -237,7 +237,8 @@ def regular_array(values: Any, argument: str, ndim: int) -> NDArray[Any]:
     if ndim == 1 and array.shape[1:] == (1,):
         array = array[:, 0]
     if array.ndim != ndim:
-        remedy = "Reshape your data to one row per item" if array.ndim else "Pass an array or frame"
+        whole = "Pass an array or frame, collected if it is lazy"
+        remedy = "Reshape your data to one row per item" if array.ndim else whole
         hint = f". {remedy}" if ndim == 2 else ""
         found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
         raise ValueError(f"{argument} must be {ndim}-dimensional, but {found}{hint}")

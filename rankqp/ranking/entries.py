@@ -66,7 +66,7 @@ class Items:
                 fault = "which is not among the ids in items"
         elif isinstance(entry, bool) or not isinstance(entry, int | Real):
             fault = "which is not a row number (give the ids as items; write a tie as a set)"
-        elif 0 <= float(entry) < self.n_rows and float(entry).is_integer():
+        elif not entry < 0 and entry < self.n_rows and float(entry).is_integer():
             return int(float(entry))
         else:
             fault = f"which is not a row number from 0 to {self.n_rows - 1}"
@@ -88,6 +88,8 @@ def _judges(judge: Any, n_lists: int, beside: str) -> tuple[Indices | None, tupl
     if judge is None:
         return None, ()
     ids = _as_list(judge, "judge", f"an id for each of the {beside}")
+    if all(isinstance(each, list) and len(each) == 1 for each in ids):  # a table of one column
+        ids = [name for (name,) in ids]
     checks.same_length("judge", len(ids), beside, n_lists)
     try:
         distinct = set(ids)

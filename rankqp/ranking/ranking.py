@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from rankqp.inputs import checks, frames
 from rankqp.inputs.checks import Floats, Indices
+from rankqp.inputs.ids import picked_rows
 from rankqp.ranking.entries import Items, read_orders, read_pairs
 from rankqp.ranking.scored import read_scored
 from rankqp.ranking.sources import LONE_SOURCE, Sources
@@ -129,7 +130,7 @@ class Ranking:
         if not isinstance(rows, slice):
             if isinstance(rows, tuple) or np.ndim(rows) != 1:
                 raise TypeError(f"index a Ranking by a slice, a mask or an array, not by {rows!r}")
-            rows = np.asarray(rows, dtype=None if len(rows) else np.int64)
+            rows = picked_rows(rows, "the index") if len(rows) else np.zeros(0, np.int64)
         return ranking_of(self._sources.among(rows))
 
     def pairs(self, weighting: str = "uniform") -> tuple[Indices, Indices, Floats]:
