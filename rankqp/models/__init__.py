@@ -16,9 +16,10 @@ KINDS: dict[str, type[Model]] = {
 def load(path: archive.File) -> Model:
     """Open what an estimator's `save` wrote, from a path or a binary file object. No code is run.
 
-    The model has `predict` and `save`, and `predict_interval` if the estimator had; `provenance`
-    and `metadata`; and `n_features_in_` and, after a fit to a frame, `feature_names_in_`. A file
-    that is foreign, truncated, damaged or from a newer rankqp raises a ValueError that says which.
+    The model has `predict`, `save`, `provenance`, `metadata`, `n_features_in_` and, after a fit to
+    a frame, `feature_names_in_`. That of a `RankPriorRegressor` also has `predict_interval` and,
+    if saved by 0.2.0 or later, `posterior` and `suggest`. A file that is foreign, truncated,
+    damaged or from a newer rankqp raises a ValueError that says which.
     """
     kind, members = archive.read(path)
     name = archive.describe(path)
