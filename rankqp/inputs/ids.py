@@ -48,12 +48,10 @@ def _is_beyond_numpy(series: Any) -> bool:
 def picked_rows(given: Any, name: str) -> NDArray[Any]:
     """A mask or row numbers, which NumPy would read through a gap."""
     cells = exact_cells(given)
-    if cells.dtype != object:
-        return cells
-    listed = cells.tolist()
-    if cells.ndim == 1 and any(gaps := list(map(is_missing, listed))):
+    rows = np.asarray(cells.tolist()) if cells.dtype == object else cells
+    if rows.dtype.kind not in "biu" and any(gaps := list(map(is_missing, rows.ravel()))):
         raise ValueError(f"{name} is missing at position {gaps.index(True)}")
-    return np.asarray(listed)
+    return rows
 
 
 def _objects(column: Any) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from rankqp.inputs import checks, frames
 from rankqp.inputs.cells import Floats, category_name
 from rankqp.inputs.ids import columns_of, exact_cells
 from rankqp.inputs.series import as_series
-from rankqp.inputs.tables import open_column
+from rankqp.inputs.tables import is_sparse, open_column
 
 
 def grades_of(values: Any) -> tuple[str, ...] | None:
@@ -63,12 +63,12 @@ def _merged_dictionary(series: Any) -> list[Any]:
 
 def _unrounded(values: Any, rounded: NDArray[Any]) -> NDArray[Any]:
     """Large integers that became floats, as beside a gap, in the widest float there is."""
-    if rounded is values or rounded.dtype != np.float64:
+    if rounded is values or rounded.dtype != np.float64 or is_sparse(values):
         return rounded
     if not (is_large := np.isfinite(rounded) & (np.abs(rounded) >= 2**53)).any():
         return rounded
     widest = rounded.astype(np.longdouble)
-    widest[is_large] = exact_cells(values).ravel()[is_large]
+    widest[is_large] = np.array(exact_cells(values).tolist(), object).ravel()[is_large]
     return widest
 
 

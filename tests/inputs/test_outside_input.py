@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.model_selection import KFold, cross_validate
 
 import rankqp
@@ -172,6 +173,12 @@ def test_large_scores_with_a_gap_keep_their_order(holder):
 def test_large_scores_beside_other_numbers_keep_their_order(other):
     upper, lower, _ = Ranking.from_scores([2**63 + 1, 2**63 + 2, other]).pairs()
     assert_array_equal([upper, lower], [[1, 1, 0], [0, 2, 2]])
+
+
+@pytest.mark.parametrize("hold", [list, np.array, pd.DataFrame, sparse.csr_array])
+def test_huge_scores_may_come_as_a_column(hold):
+    found = Ranking.from_scores(hold([[2e20], [np.nan], [3e20], [1.0]]))
+    assert_array_equal(found.pairs(), Ranking.from_scores([2, np.nan, 3, 1]).pairs())
 
 
 @pytest.mark.parametrize(
