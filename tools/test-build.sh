@@ -50,8 +50,9 @@ aarch64)
     CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" SETUPTOOLS_EXT_SUFFIX=.so \
         CFLAGS="-I$root/usr/include/python3.11 -idirafter $root/usr/include" \
         "$bin/pip" install --quiet --no-deps --no-cache-dir --target "$work/site" "$sdist"
+    # Two tests start another Python, which the emulator would not follow.
     PYTHONPATH=$work/site qemu-aarch64 -L "$root" "$root/usr/bin/python3.11" -P -m pytest \
         tests/test_{pairwise,metrics}.py tests/{neural,models} tests/solvers/test_exactness.py \
-        tests/estimators/test_rbf.py
+        tests/estimators/test_rbf.py -k "not gp_cannot_be_imported and not importing_the_package"
     ;;
 esac
