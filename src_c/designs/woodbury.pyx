@@ -5,7 +5,8 @@
 
 import numpy as np
 
-from rankqp._core.dense cimport cholesky_with_shift, solve_lower, solve_transposed
+from rankqp._core.cholesky cimport cholesky_with_shift
+from rankqp._core.dense cimport solve_lower, solve_transposed
 from rankqp._core.interrupt cimport check_interrupt
 
 

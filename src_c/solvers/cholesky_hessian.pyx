@@ -2,7 +2,8 @@
 
 from libc.string cimport memset
 
-from rankqp._core.dense cimport add_scaled, cholesky_with_shift, solve_lower, solve_transposed
+from rankqp._core.cholesky cimport cholesky_with_shift
+from rankqp._core.dense cimport add_scaled, solve_lower, solve_transposed
 from rankqp._core.iterate cimport Iterate
 
 cdef enum:

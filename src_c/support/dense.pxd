@@ -1,9 +1,7 @@
 # The few dense operations that the solvers need, on row-major data, through SciPy's BLAS.
 # BLAS is column-major, so it sees each matrix transposed.
 
-from libc.string cimport memcpy
 from scipy.linalg.cython_blas cimport daxpy, ddot, dgemv, dtrsm, dtrsv
-from scipy.linalg.cython_lapack cimport dpotrf
 
 cdef enum:
     LONG_VECTOR = 48  # from here on, wider instructions repay the call to BLAS
@@ -83,19 +81,3 @@ cdef inline void solve_lower_rows(const double* L, int stride, int n, double* ro
     """x ← L⁻¹ x for each row x of a matrix."""
     cdef double one = 1
     dtrsm("L", "U", "T", "N", &n, &n_rows, &one, <double*>L, &stride, rows, &n)
-
-
-cdef inline void cholesky_with_shift(const double* A, int n, double* L) noexcept nogil:
-    """L Lᵀ = I + A, from A's lower triangle. If rounding has left that indefinite, a larger
-    multiple of I is used, so L may guide a step but proves nothing."""
-    cdef Py_ssize_t j
-    cdef int info
-    cdef double shift = 1
-    for _ in range(64):
-        memcpy(L, A, <size_t>n * n * sizeof(double))
-        for j in range(n):
-            L[j * n + j] += shift
-        dpotrf("U", &n, L, &n, &info)
-        if info == 0:
-            return
-        shift *= 16
