@@ -11,36 +11,41 @@ from setuptools import Extension, setup
 CHECKS = os.environ.get("RANKQP_SANITIZE", "")
 CHECKED = "address" in CHECKS
 BUILD = Path("build", CHECKS.partition(",")[0] or "release")
+STAGED = BUILD / "cython" / "rankqp" / "_core"
+SOURCES = sorted(path for path in Path("src_c").rglob("*") if path.is_file())
 SANITIZERS = [f"-fsanitize={CHECKS}", "-fno-sanitize-recover=all", "-O1", "-g1"] if CHECKS else []
 # No -march=native or -ffast-math: vector.h picks the instruction set at run time.
 GNU_FLAGS = ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math"]
 FLAGS = ["/std:c11"] if sys.platform == "win32" else GNU_FLAGS  # MSVC knows `restrict` only as C11
+N_JOBS = min(os.cpu_count() or 1, 32)  # a process pool on Windows takes at most 61
 
-# Cython resolves a cimport by package path, so the sources are gathered into one package.
-staged = BUILD / "cython" / "rankqp" / "_core"
-staged.mkdir(parents=True, exist_ok=True)
-sources = sorted(path for path in Path("src_c").rglob("*") if path.is_file())
-for stale in set(staged.glob("*.pxd")) - {staged / path.name for path in sources}:
-    stale.unlink()  # Cython would still hold the module of that name to it
-for path in sources:
-    shutil.copy2(path, staged)
+
+def stage_sources() -> None:
+    """Cython resolves a cimport by package path, so the sources are gathered into one package."""
+    STAGED.mkdir(parents=True, exist_ok=True)
+    for stale in set(STAGED.glob("*.pxd")) - {STAGED / path.name for path in SOURCES}:
+        stale.unlink()  # Cython would still hold the module of that name to it
+    for path in SOURCES:
+        shutil.copy2(path, STAGED)
 
 
 def extension(name: str) -> Extension:
     return Extension(
         f"rankqp._core.{name}",
-        [str(staged / (f"{name}.c" if name == "_cyutility" else f"{name}.pyx"))],
-        include_dirs=[str(staged)],
-        depends=[str(path) for path in sources if path.suffix == ".h"],
+        [str(STAGED / (f"{name}.c" if name == "_cyutility" else f"{name}.pyx"))],
+        include_dirs=[str(STAGED)],
+        depends=[str(path) for path in SOURCES if path.suffix == ".h"],
         extra_compile_args=FLAGS + SANITIZERS,
         extra_link_args=SANITIZERS,
     )
 
 
-names = ["_cyutility", *(path.stem for path in sources if path.suffix == ".pyx")]
-setup(
-    ext_modules=cythonize(
+if __name__ == "__main__":  # Cython's workers may import this file
+    stage_sources()
+    names = ["_cyutility", *(path.stem for path in SOURCES if path.suffix == ".pyx")]
+    extensions = cythonize(
         [extension(name) for name in names],
+        nthreads=N_JOBS,
         include_path=[str(BUILD / "cython")],
         shared_utility_qualified_name="rankqp._core._cyutility",  # one copy of the memoryview code
         compiler_directives={
@@ -52,6 +57,8 @@ setup(
             "auto_pickle": False,
             "freethreading_compatible": True,  # what threads share is read-only
         },
-    ),
-    options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},
-)
+    )
+    setup(
+        ext_modules=extensions,
+        options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": N_JOBS}},
+    )
