@@ -81,8 +81,8 @@ def main(names: list[str]) -> bool:
                 flush=True,
             )
     print(f"the largest step is {worst - 1:.0%}")
-    return worst > MOST_STEP
+    return worst <= MOST_STEP
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(not main(sys.argv[1:]))
