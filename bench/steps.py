@@ -20,8 +20,9 @@ from rankqp.gp.labels.link import MOST_PIECES
 from rankqp.gp.process.points import BLOCK
 from rankqp.gp.process.scaling import N_QUANTILES
 from rankqp.gp.sources.trend import MAX_CENTRES, MAX_ROWS
+from rankqp.inputs.checks import Floats
 
-MOST_STEP, N_NEW, N_SEEDS = 1.15, 1000, 4
+MOST_STEP, N_NEW, N_SEEDS, N_ROUNDS = 1.15, 1000, 4, 3
 # Each count is crossed from n to n + 1. The code has none for flags, columns, categories or wild
 # labels, so those are crossed where a cap is most often put.
 COUNTS = {
@@ -62,17 +63,23 @@ def trial(seed, rows=300, labels=30, flags=0, columns=3, categories=1, wild=0):
     return np.sqrt(np.mean((model.predict(X[:N_NEW]) - truth[:N_NEW]) ** 2)), seconds
 
 
+def both_sides(seed: int, name: str, n: int) -> Floats:
+    """The error and the time at n and at n + 1. The sides take turns, since the clock drifts."""
+    fixed = {"labels": {"rows": max(300, n + 100)}, "wild": {"rows": 500, "labels": 400}}
+    rounds = [
+        [trial(seed, **fixed.get(name, {}), **{name: count}) for count in (n, n + 1)]
+        for _ in range(N_ROUNDS)
+    ]
+    return np.min(rounds, axis=0)
+
+
 def main(names: list[str]) -> bool:
     warnings.simplefilter("ignore")
     trial(0)
     worst = 1.0
     for name in names or COUNTS:
         for n in sorted(set(COUNTS[name])):
-            fixed = {"labels": {"rows": max(300, n + 100)}, "wild": {"rows": 500, "labels": 400}}
-            found = [
-                [trial(seed, **fixed.get(name, {}), **{name: count}) for count in (n, n + 1)]
-                for seed in range(N_SEEDS)
-            ]
+            found = [both_sides(seed, name, n) for seed in range(N_SEEDS)]
             before, after = np.mean(found, axis=0)
             worst = max(worst, *(after / before), *(before / after))
             print(
